@@ -1,0 +1,105 @@
+"""Keeps several runs of one workload alive, and lets them time its loop in turn.
+
+A host's speed drifts by more than a profiler costs. Turns of a second or less see the same drift,
+and PyTorch starts only once. Between its turns a run is stopped, with every process of its tool, so
+that no tool polls or writes in another's time.
+"""
+
+import os
+import random
+import re
+import shutil
+import signal
+import subprocess
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from tempfile import mkdtemp
+
+MARK = "BENCH_RUN"
+
+
+class Run:
+    """COMMAND prints its time once by itself, and again for each byte on its stdin."""
+
+    def __init__(self, command):
+        self.command = [str(word) for word in command]
+        self.folder = Path(mkdtemp())
+        self.pids = []
+        with open(self.folder / ".errors", "w") as errors:
+            self.process = subprocess.Popen(
+                self.command,
+                cwd=self.folder,
+                env={**os.environ, MARK: str(self.folder)},
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=errors,
+                bufsize=0,
+            )
+
+    def fail(self):
+        raise SystemExit(f"{self.command} failed:\n{(self.folder / '.errors').read_text()}")
+
+    def read_time(self):
+        for line in self.process.stdout:
+            if found := re.search(rb"_per_\w+=([\d.]+)", line):
+                return float(found[1])
+        self.fail()
+
+    def find_processes(self):
+        """By their environment, since recorders and nsys's agent are nobody's children."""
+        self.pids = []
+        for path in Path("/proc").glob("[0-9]*/environ"):
+            with suppress(OSError):
+                if f"{MARK}={self.folder}".encode() in path.read_bytes().split(b"\0"):
+                    self.pids.append(int(path.parent.name))
+
+    def send(self, number):
+        for pid in self.pids:
+            with suppress(ProcessLookupError):
+                os.kill(pid, number)
+
+    def bind(self, cpus):
+        for pid in self.pids:
+            for thread in Path(f"/proc/{pid}/task").glob("*"):
+                with suppress(ProcessLookupError):
+                    os.sched_setaffinity(int(thread.name), cpus)
+
+    def take_turn(self):
+        self.send(signal.SIGCONT)
+        self.process.stdin.write(b"\n")
+        time = self.read_time()
+        self.send(signal.SIGSTOP)
+        return time
+
+    def close(self):
+        self.find_processes()
+        self.send(signal.SIGKILL)
+        self.process.wait()
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+
+@contextmanager
+def started(commands):
+    """Yields a stopped run for each command. The turn in which all start at once is not counted."""
+    with ExitStack() as stack:
+        runs = []
+        for command in commands:
+            runs.append(Run(command))
+            stack.callback(runs[-1].close)
+        for run in runs:
+            run.read_time()
+        for run in runs:
+            run.find_processes()
+            run.send(signal.SIGSTOP)
+        yield runs
+
+
+def take_turns(runs, cpus, rounds):
+    """Returns each run's times. The order changes, so that no run always follows another."""
+    times, shuffler = {run: [] for run in runs}, random.Random(1)
+    for run in runs:
+        run.bind(cpus)
+    for _ in range(rounds):
+        for run in shuffler.sample(runs, len(runs)):
+            times[run].append(run.take_turn())
+    return [times[run] for run in runs]
