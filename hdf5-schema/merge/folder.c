@@ -12,6 +12,8 @@
 
 #include "runtime/base/text.h"
 
+#define READING (O_RDONLY | O_CLOEXEC | O_NONBLOCK)
+
 static bool parse_name(const char *file_name, struct gp_spool_entry *entry)
 {
 	char copy[NAME_MAX + 1], *rest = copy;
@@ -91,11 +93,11 @@ static struct gp_spool_path log_path(const struct gp_folder *folder,
 
 int gp_folder_open(const struct gp_folder *folder, struct gp_spool_entry *entry)
 {
-	int fd = open(log_path(folder, entry).text, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	int fd = open(log_path(folder, entry).text, READING);
 
 	if (fd < 0 && errno == ENOENT && !entry->done) {
 		entry->done = true;
-		fd = open(log_path(folder, entry).text, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+		fd = open(log_path(folder, entry).text, READING);
 	}
 	return fd < 0 ? gp_fail_errno("its spool cannot be opened") : fd;
 }
@@ -123,6 +125,27 @@ int gp_folder_read(const struct gp_folder *folder, struct gp_spool_entry *entry,
 	return err;
 }
 
+void gp_folder_read_ahead(const struct gp_folder *folder, size_t index)
+{
+	int fd = index < folder->count
+			 ? open(log_path(folder, &folder->entries[index]).text, READING)
+			 : -1;
+
+	if (fd >= 0)
+		posix_fadvise(fd, 0, 0, POSIX_FADV_WILLNEED);
+	gp_close(&fd);
+}
+
+enum gp_liveness gp_folder_liveness(const struct gp_folder *folder, struct gp_spool_entry *entry)
+{
+	if (!entry->done)
+		gp_folder_read_header(folder, entry);
+	/* It may have been renamed in the meantime. */
+	if (entry->done)
+		return GP_DEAD;
+	return entry->readable ? gp_proc_liveness(entry->header.recorder) : GP_ELSEWHERE;
+}
+
 size_t gp_folder_count_open(struct gp_folder *folder, const char *step)
 {
 	size_t open = 0;
@@ -130,11 +153,8 @@ size_t gp_folder_count_open(struct gp_folder *folder, const char *step)
 	for (size_t i = 0; i < folder->count; i++) {
 		struct gp_spool_entry *entry = &folder->entries[i];
 
-		if (entry->done || (step && strcmp(step, entry->owner.step) != 0))
-			continue;
-		gp_folder_read_header(folder, entry);
-		open += !entry->done &&
-			(!entry->readable || gp_proc_liveness(entry->header.recorder) != GP_DEAD);
+		if (!step || !strcmp(step, entry->owner.step))
+			open += gp_folder_liveness(folder, entry) != GP_DEAD;
 	}
 	return open;
 }

@@ -30,7 +30,11 @@ int gp_folder_open(const struct gp_folder *folder, struct gp_spool_entry *entry)
 void gp_folder_read_header(const struct gp_folder *folder, struct gp_spool_entry *entry);
 int gp_folder_read(const struct gp_folder *folder, struct gp_spool_entry *entry,
 		   struct gp_spool *spool);
+/* Has the kernel start to read that entry's spool, if there is such an entry. */
+void gp_folder_read_ahead(const struct gp_folder *folder, size_t index);
 
+/* Of the spool's recorder. One that has closed its spool counts as dead. */
+enum gp_liveness gp_folder_liveness(const struct gp_folder *folder, struct gp_spool_entry *entry);
 /* Counts the spools of `step` (NULL for all) that a recorder may still be writing. */
 size_t gp_folder_count_open(struct gp_folder *folder, const char *step);
 int64_t gp_folder_bytes(const struct gp_folder *folder);

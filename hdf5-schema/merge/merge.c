@@ -18,6 +18,8 @@
 #define WORTH_MERGING 8
 #define STILL_SECONDS 5
 #define MOST_PASSES 4
+/* Other nodes wrote the spools, so none is in this one's cache. */
+#define READ_AHEAD 16
 
 struct pass {
 	struct gp_merge *merge;
@@ -28,15 +30,14 @@ struct pass {
 	bool asked_about_job, job_has_ended;
 };
 
-static bool recorder_is_gone(struct pass *pass, const struct gp_spool_entry *entry)
+static bool recorder_is_gone(struct pass *pass, struct gp_spool_entry *entry)
 {
-	enum gp_liveness liveness =
-		entry->readable ? gp_proc_liveness(entry->header.recorder) : GP_ELSEWHERE;
 	const struct gp_job_row *job = gp_store_single(&pass->target.first.store, GP_TABLE_JOB);
+	enum gp_liveness liveness = gp_folder_liveness(&pass->folder, entry);
 	struct stat file;
 
-	if (entry->done || liveness != GP_ELSEWHERE)
-		return entry->done || liveness == GP_DEAD;
+	if (liveness != GP_ELSEWHERE)
+		return liveness == GP_DEAD;
 	/* Another cluster on the same file system may have a job of that number. */
 	if (stat(gp_folder_file(&pass->folder, entry, GP_SPOOL_OPEN).text, &file) ||
 	    time(NULL) - file.st_mtime < STILL_SECONDS)
@@ -47,10 +48,11 @@ static bool recorder_is_gone(struct pass *pass, const struct gp_spool_entry *ent
 	return pass->job_has_ended;
 }
 
-static const char *explain_unclosed(const struct gp_spool_entry *entry, struct gp_task_row *task,
+static const char *explain_unclosed(const struct gp_spool_entry *entry, struct gp_spool *spool,
 				    int64_t silence_ns)
 {
-	bool silent = gp_proc_liveness(entry->header.recorder) == GP_ELSEWHERE &&
+	struct gp_task_row *task = gp_store_single(&spool->store, GP_TABLE_TASK);
+	bool silent = gp_proc_liveness(spool->header.recorder) == GP_ELSEWHERE &&
 		      task->end_unix_ns < gp_wall_ns() - silence_ns;
 
 	if (strcmp(task->state, "running") != 0)
@@ -72,7 +74,7 @@ static void settle_task(void *context, struct gp_spool *spool)
 	struct gp_spool_entry *entry = pass->entry;
 	struct gp_task_row *task = gp_store_single(&spool->store, GP_TABLE_TASK);
 	const char *reason =
-		spool->closed ? NULL : explain_unclosed(entry, task, pass->merge->silence_ns);
+		spool->closed ? NULL : explain_unclosed(entry, spool, pass->merge->silence_ns);
 
 	/* The reader of a live spool can meet a write that is half done. */
 	entry->damaged = entry->finished && (spool->damaged || (entry->done && !spool->closed));
@@ -128,6 +130,7 @@ static int add_spool(struct pass *pass, struct gp_profile_writer *writer)
 	return err;
 }
 
+/* gp_target_choose() has read the header of each spool whose task is in the earlier file. */
 static int keep_old_tasks(const struct pass *pass, struct gp_profile_writer *writer)
 {
 	struct gp_rowset replaced = GP_ROWSET(struct gp_owner_key, rank);
@@ -176,6 +179,7 @@ static int build(struct pass *pass, const char *temporary)
 	if (!err && target->has_old)
 		err = keep_old_tasks(pass, &writer);
 	for (size_t i = 0; !err && i < pass->folder.count; i++) {
+		gp_folder_read_ahead(&pass->folder, i + READ_AHEAD);
 		pass->entry = &pass->folder.entries[i];
 		err = add_spool(pass, &writer);
 		gp_lock_refresh(&pass->lock);
@@ -204,8 +208,6 @@ static int merge_listed(struct pass *pass)
 	char temporary[PATH_MAX];
 	int err;
 
-	for (size_t i = 0; i < folder->count; i++)
-		gp_folder_read_header(folder, &folder->entries[i]);
 	gp_format(temporary, sizeof(temporary), "%s/" TEMPORARY "%d", folder->path, getpid());
 	err = gp_target_choose(&pass->target, folder);
 	if (!err)

@@ -71,10 +71,13 @@ static bool is_same_run(const struct gp_target *target, const struct gp_folder *
 	if (job->job_id != old->job_id || job->restart != old->restart)
 		return false;
 	for (size_t i = 0; i < folder->count; i++) {
-		const struct gp_spool_entry *entry = &folder->entries[i];
+		struct gp_spool_entry *entry = &folder->entries[i];
 		const struct gp_profile_task *task = gp_profile_task(&target->old, &entry->owner);
 
-		if (task && entry->readable && task->row.start_unix_ns != GP_UNKNOWN &&
+		if (!task)
+			continue;
+		gp_folder_read_header(folder, entry);
+		if (entry->readable && task->row.start_unix_ns != GP_UNKNOWN &&
 		    task->row.start_unix_ns != entry->header.start_unix_ns)
 			return false;
 	}

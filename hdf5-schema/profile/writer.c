@@ -10,6 +10,8 @@
 #define MOST_TASKS_IN_STEP (4 << 20)
 /* Attributes stay in the group's header up to this many, which is smaller and quicker. */
 #define COMPACT_ATTRIBUTES 64
+/* HDF5 counts metadata as it is on disk; in memory it takes some thirty times as much. */
+#define CACHE_BYTES (256 * GP_KIB)
 
 struct step {
 	char name[16];
@@ -44,6 +46,18 @@ static int create_group(hid_t parent, const char *path, hid_t *group)
 	return *group < 0 ? gp_h5_fail("cannot create a group") : 0;
 }
 
+/* A task's group is written once, so the default cache only fills with them. It may still grow. */
+static void shrink_cache(hid_t file)
+{
+	H5AC_cache_config_t cache = { .version = H5AC__CURR_CACHE_CONFIG_VERSION };
+
+	if (H5Fget_mdc_config(file, &cache) < 0)
+		return;
+	cache.set_initial_size = true;
+	cache.initial_size = cache.min_size = CACHE_BYTES;
+	H5Fset_mdc_config(file, &cache);
+}
+
 int gp_profile_create(struct gp_profile_writer *writer, const char *path,
 		      const struct gp_job_row *job, const struct gp_names *names)
 {
@@ -61,6 +75,7 @@ int gp_profile_create(struct gp_profile_writer *writer, const char *path,
 	writer->file = H5Fcreate(path, H5F_ACC_EXCL, H5P_DEFAULT, access);
 	if (writer->file < 0)
 		return gp_h5_fail("cannot create the file");
+	shrink_cache(writer->file);
 	err = create_group(writer->file, "/summary", &writer->summary_group);
 	for (enum gp_table_id table = 0; table < GP_TABLE_COUNT; table++)
 		gp_dataset_init(&writer->summary[table], writer->summary_group, table, true);
