@@ -3,10 +3,26 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define MIXER 0x9e3779b97f4a7c15ULL
+
+/* Every event passes through here, and gp_hash() takes three times as long. */
+static size_t hash_key(const char *key, size_t bytes)
+{
+	uint64_t hash = 0, word;
+
+	for (; bytes >= sizeof(word); bytes -= sizeof(word), key += sizeof(word)) {
+		memcpy(&word, key, sizeof(word));
+		hash = ((hash << 26 | hash >> 38) ^ word) * MIXER;
+	}
+	for (word = 0; bytes--;)
+		word = word << 8 | (unsigned char)key[bytes];
+	return (hash ^ hash >> 32 ^ word) * MIXER >> 32;
+}
+
 /* The slot that holds the key, or the free one where it belongs. */
 static uint32_t *slot_of(const struct gp_rowset *set, const void *key)
 {
-	size_t mask = 2 * set->capacity - 1, at = gp_hash(key, set->key_bytes) & mask;
+	size_t mask = 2 * set->capacity - 1, at = hash_key(key, set->key_bytes) & mask;
 
 	while (set->slots[at] &&
 	       memcmp(gp_rowset_at(set, set->slots[at] - 1), key, set->key_bytes) != 0)

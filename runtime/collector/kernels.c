@@ -6,6 +6,8 @@
 
 /* Any time from here on is a fault, and would stretch the timeline beyond use. */
 #define LONGEST_NS (GP_SECOND * 86400 * 3650)
+/* A prime, since addresses are aligned. */
+#define RECENT_KERNELS 1021
 
 bool gp_span_read(struct gp_span *span, uint64_t start, uint64_t end)
 {
@@ -15,6 +17,29 @@ bool gp_span_read(struct gp_span *span, uint64_t start, uint64_t end)
 		return true;
 	gp_count_loss(GP_LOSS_UNFINISHED, 1);
 	return false;
+}
+
+struct known_kernel {
+	const char *text; /* the store's copy */
+	int64_t name;
+	bool communicates;
+};
+
+/*
+ * Names run to hundreds of bytes, and CUPTI gives a kernel's launches the same pointer. It does not
+ * promise never to reuse one, so the text is compared too, which is far quicker than hashing it.
+ */
+static const struct known_kernel *recognize(const char *text)
+{
+	static struct known_kernel recent[RECENT_KERNELS];
+	struct known_kernel *known = &recent[(uintptr_t)text % RECENT_KERNELS];
+
+	if (!known->text || !text || strcmp(known->text, text) != 0) {
+		known->name = gp_name(text);
+		known->text = gp_names_text(&gp_self.store.names, known->name);
+		known->communicates = gp_kernel_communicates(text);
+	}
+	return known;
 }
 
 static struct gp_kernel_row *total_of(const struct gp_trace_kernel_row *launch)
@@ -41,17 +66,18 @@ static struct gp_kernel_row *total_of(const struct gp_trace_kernel_row *launch)
 void gp_take_kernel(const void *record)
 {
 	const CUpti_ActivityKernel9 *kernel = record;
+	const struct known_kernel *known;
 	struct gp_trace_kernel_row launch;
 	struct gp_kernel_row *total;
 	struct gp_span span;
-	bool communicates;
 
 	if (!gp_span_read(&span, kernel->start, kernel->end))
 		return;
+	known = recognize(kernel->name);
 	launch = (struct gp_trace_kernel_row){
 		.stream = (int32_t)kernel->streamId,
 		.device = gp_device_name(kernel->deviceId),
-		.name = gp_name(kernel->name),
+		.name = known->name,
 		.grid_x = kernel->gridX,
 		.grid_y = kernel->gridY,
 		.grid_z = kernel->gridZ,
@@ -69,8 +95,8 @@ void gp_take_kernel(const void *record)
 	total = gp_counting_take_kernel(&launch) ? NULL : total_of(&launch);
 	if (total)
 		gp_timing_add(&total->calls, span.duration_ns);
-	communicates = gp_kernel_communicates(kernel->name);
-	gp_timeline_add(launch.device, communicates ? GP_WORK_COMMUNICATION : GP_WORK_COMPUTE,
+	gp_timeline_add(launch.device,
+			known->communicates ? GP_WORK_COMMUNICATION : GP_WORK_COMPUTE,
 			span.start_ns, span.duration_ns);
-	gp_launches_add_work(GP_TABLE_TRACE_KERNEL, &launch, communicates);
+	gp_launches_add_work(GP_TABLE_TRACE_KERNEL, &launch, known->communicates);
 }

@@ -1,0 +1,50 @@
+#include "runtime/base/text.h"
+#include "runtime/collector/records.h"
+#include "tests/unit/unit.h"
+
+/* One that the collector does not ask the driver about. */
+#define NO_DEVICE 1000
+
+static void launch(const char *name)
+{
+	gp_take_kernel(&(CUpti_ActivityKernel9){
+		.start = 1, .end = 2, .deviceId = NO_DEVICE, .name = name });
+}
+
+static int64_t calls_of(const char *name)
+{
+	int64_t calls = 0;
+
+	gp_rowset_for_each(row, struct gp_kernel_row, &gp_self.store.tables[GP_TABLE_KERNEL])
+		if (!strcmp(gp_names_text(&gp_self.store.names, row->name), name))
+			calls += row->calls;
+	return calls;
+}
+
+static void a_reused_address_gets_its_new_name(void **state)
+{
+	static const char *const names[] = {
+		"first", "first", "first_longer", "", "second", "first"
+	};
+	char text[16];
+
+	(void)state;
+	gp_collector_start();
+	for (size_t i = 0; i < GP_COUNT(names); i++) {
+		GP_SET_TEXT(text, names[i]);
+		launch(text);
+	}
+	launch(NULL);
+	launch(NULL);
+	assert_int_equal(calls_of("first"), 3);
+	assert_int_equal(calls_of("first_longer"), 1);
+	assert_int_equal(calls_of("second"), 1);
+	assert_int_equal(calls_of("(unnamed)"), 3);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = { cmocka_unit_test(a_reused_address_gets_its_new_name) };
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
