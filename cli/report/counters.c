@@ -8,6 +8,7 @@
 
 #include "cli/report/parts.h"
 #include "cli/report/phrases.h"
+#include "cli/report/printing.h"
 #include "cli/report/screen.h"
 #include "runtime/base/text.h"
 
@@ -58,13 +59,6 @@ static struct gp_phrase share(double part, double whole)
 	return out;
 }
 
-static void print_more(const struct page *page, size_t count)
-{
-	if (count > page->style->rows)
-		fprintf(page->out, "... and %zu more; --top 0 shows all\n",
-			count - page->style->rows);
-}
-
 static void print_gpu(const struct page *page, const struct gp_gpu_sum *gpu)
 {
 	const struct gp_gpu_row *row = &gpu->row;
@@ -110,18 +104,15 @@ static void print_gpus(const struct page *page, const struct gp_rowset *gpus)
 		"Peak mem", "Energy", "Peak pwr");
 	for (size_t i = 0; i < GP_MIN(gpus->count, page->style->rows); i++)
 		print_gpu(page, gp_rowset_at(gpus, i));
-	print_more(page, gpus->count);
+	gp_print_more(page->out, gpus->count, page->style->rows);
 }
 
 /* A long name gets a line of its own, above its figures. */
 static void print_name(const struct page *page, int64_t id, int indent)
 {
-	struct gp_phrase name = name_of(page, id, GP_TEXT_WIDTH - indent);
-	bool own_line = strlen(name.text) + indent > NAME_WIDTH;
-
-	if (own_line)
-		fprintf(page->out, "%*s%s\n", indent, "", name.text);
-	fprintf(page->out, "%*s%-*s", indent, "", NAME_WIDTH - indent, own_line ? "" : name.text);
+	gp_print_name_column(page->out, page->style,
+			     gp_names_readable(&page->report->profile->names, id), indent,
+			     NAME_WIDTH);
 }
 
 /* The rest of the report already sums up the monitor's plain readings. */
@@ -214,12 +205,10 @@ static void print_kernel(const struct page *page, const struct counted *counted,
 {
 	const struct gp_roofline_row *row = &counted->row.roofline;
 
-	fprintf(page->out, "%s\n  grid %dx%dx%d, block %dx%dx%d, rank %d",
-		name_of(page, row->name,
-			page->style->full_names ? GP_MESSAGE_BYTES / 4 : GP_TEXT_WIDTH)
-			.text,
-		row->grid_x, row->grid_y, row->grid_z, row->block_x, row->block_y, row->block_z,
-		counted->rank);
+	gp_print_name(page->out, page->style,
+		      gp_names_readable(&page->report->profile->names, row->name), GP_TEXT_WIDTH);
+	fprintf(page->out, "\n  grid %dx%dx%d, block %dx%dx%d, rank %d", row->grid_x, row->grid_y,
+		row->grid_z, row->block_x, row->block_y, row->block_z, counted->rank);
 	if (counted->measurements <= 0)
 		fprintf(page->out, ": no figure\n  %s\n",
 			name_of(page, reason, GP_TEXT_WIDTH - 2).text);
@@ -286,7 +275,7 @@ static int print_roofline(const struct page *page)
 		if (row->measurements > 0)
 			print_roofs(page, row);
 	}
-	print_more(page, rows.count);
+	gp_print_more(page->out, rows.count, page->style->rows);
 	gp_rowset_free(&rows);
 	return err;
 }
@@ -318,7 +307,7 @@ static int print_kernel_counters(const struct page *page)
 		print_name(page, row->counter, 2);
 		fprintf(page->out, " %10s\n", amount(row->value, "", "").text);
 	}
-	print_more(page, shapes);
+	gp_print_more(page->out, shapes, page->style->rows);
 	gp_rowset_free(&rows);
 	return err;
 }

@@ -6,6 +6,7 @@
 
 #include "cli/report/parts.h"
 #include "cli/report/phrases.h"
+#include "cli/report/printing.h"
 #include "runtime/base/text.h"
 
 #define NAME_WIDTH 39
@@ -113,23 +114,20 @@ static double share_of(const struct summary *summary, enum list_id id, const str
 }
 
 static void print_total(FILE *out, const struct summary *summary, enum list_id id,
-			const struct total *total, bool full_names)
+			const struct total *total, const struct gp_text_style *style)
 {
 	const char *name = gp_names_readable(summary->names, total->name);
 	const char *path = gp_names_text(summary->names, id == LINES ? total->file : total->module);
 	char line[24] = "", place[PATH_MAX];
-	char *whole = full_names ? strdup(name) : NULL;
 
 	if (id == LINES)
 		gp_format(line, sizeof(line), ":%lld", (long long)total->line);
 	gp_format(place, sizeof(place), "%s%s",
 		  gp_phrase_name(gp_base_name(path), PLACE_WIDTH - strlen(line)).text, line);
-	if (whole)
-		gp_make_printable(whole);
-	fprintf(out, "%5.1f%% %8s %-*s %s\n", 100 * share_of(summary, id, total),
-		gp_phrase_time(total->cpu_ns).text, PLACE_WIDTH, place,
-		whole ? whole : gp_phrase_name(name, NAME_WIDTH).text);
-	free(whole);
+	fprintf(out, "%5.1f%% %8s %-*s ", 100 * share_of(summary, id, total),
+		gp_phrase_time(total->cpu_ns).text, PLACE_WIDTH, place);
+	gp_print_name(out, style, name, NAME_WIDTH);
+	fputc('\n', out);
 }
 
 static void print_list(FILE *out, const struct summary *summary, enum list_id id,
@@ -145,10 +143,8 @@ static void print_list(FILE *out, const struct summary *summary, enum list_id id
 		gp_phrase_time(list->cpu_ns).text, gp_phrase_count(list->samples, "sample").text,
 		"Share", "CPU time", PLACE_WIDTH, id == LINES ? "Line" : "File", "Function");
 	for (size_t i = 0; i < GP_MIN(list->totals.count, style->rows); i++)
-		print_total(out, summary, id, gp_rowset_at(&list->totals, i), style->full_names);
-	if (list->totals.count > style->rows)
-		fprintf(out, "... and %zu more; --top 0 shows all\n",
-			list->totals.count - style->rows);
+		print_total(out, summary, id, gp_rowset_at(&list->totals, i), style);
+	gp_print_more(out, list->totals.count, style->rows);
 }
 
 static int print_samples(FILE *out, const struct gp_report *report,

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "cli/report/phrases.h"
+#include "cli/report/printing.h"
 #include "runtime/base/text.h"
 
 #define MOST_LACKS 3
@@ -120,8 +121,8 @@ static void print_lacks(const struct screen *screen)
 			    (shown++ < MOST_LACKS || screen->shows_all))
 				print_line(screen, losses ? YELLOW : PLAIN,
 					   gp_phrase_lack(report, lack).text);
-	if (shown > MOST_LACKS && !screen->shows_all)
-		fprintf(screen->out, "... and %zu more; --top 0 shows all\n", shown - MOST_LACKS);
+	if (!screen->shows_all)
+		gp_print_more(screen->out, shown, MOST_LACKS);
 }
 
 static void print_use(const struct screen *screen, const char *title, const char *colour,
@@ -231,8 +232,7 @@ static void print_findings(const struct screen *screen)
 		print_no_finding(screen);
 	for (size_t i = 0; i < shown; i++)
 		print_finding(screen, i);
-	if (count > shown)
-		fprintf(screen->out, "... and %zu more; --top 0 shows all\n", count - shown);
+	gp_print_more(screen->out, count, shown);
 }
 
 void gp_print_first_screen(FILE *out, const struct gp_report *report,

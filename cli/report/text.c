@@ -4,6 +4,7 @@
 
 #include "cli/report/parts.h"
 #include "cli/report/phrases.h"
+#include "cli/report/printing.h"
 #include "cli/report/screen.h"
 #include "runtime/base/text.h"
 
@@ -18,29 +19,6 @@ struct page {
 static const char *name_of(const struct page *page, int64_t id)
 {
 	return gp_names_readable(&page->report->profile->names, id);
-}
-
-static void print_whole_name(FILE *out, const char *name)
-{
-	while (*name) {
-		size_t bytes = gp_printable_bytes(name);
-
-		fwrite(bytes ? name : "?", 1, GP_MAX(bytes, 1), out);
-		name += GP_MAX(bytes, 1);
-	}
-}
-
-/* A long name gets a line of its own, above its figures. */
-static void print_name(const struct page *page, const char *name)
-{
-	bool own_line = strlen(name) > NAME_WIDTH;
-
-	if (own_line && page->style->full_names)
-		print_whole_name(page->out, name);
-	else if (own_line)
-		fputs(gp_phrase_name(name, GP_TEXT_WIDTH).text, page->out);
-	fprintf(page->out, "%s%-*s", own_line ? "\n" : "", NAME_WIDTH,
-		own_line ? "" : gp_phrase_name(name, NAME_WIDTH).text);
 }
 
 static struct gp_phrase calls_text(int64_t calls)
@@ -72,7 +50,7 @@ static void print_total(const struct page *page, const struct gp_section *sectio
 	const struct gp_timing *timing = &total->timing;
 	const struct gp_spread *spread = &total->spread;
 
-	print_name(page, name_of(page, total->name));
+	gp_print_name_column(page->out, page->style, name_of(page, total->name), 0, NAME_WIDTH);
 	fprintf(page->out, " %5.1f%%", 100 * gp_total_share(section, total));
 	print_time(page->out, total->timed_calls ? timing->total_ns : GP_UNKNOWN);
 	fprintf(page->out, " %7s", calls_text(timing->calls).text);
@@ -100,13 +78,6 @@ static void print_total(const struct page *page, const struct gp_section *sectio
 				.text);
 }
 
-static void print_more(const struct page *page, size_t count)
-{
-	if (count > page->style->rows)
-		fprintf(page->out, "... and %zu more; --top 0 shows all\n",
-			count - page->style->rows);
-}
-
 static void print_section(const struct page *page, enum gp_section_id id)
 {
 	const struct gp_section *section = &page->report->sections[id];
@@ -125,7 +96,7 @@ static void print_section(const struct page *page, enum gp_section_id id)
 		"Calls", "Mean", "Min", "Max", page->report->ranks.count > 1 ? " Spread Rank" : "");
 	for (size_t i = 0; i < GP_MIN(section->count, page->style->rows); i++)
 		print_total(page, section, &section->totals[i]);
-	print_more(page, section->count);
+	gp_print_more(page->out, section->count, page->style->rows);
 }
 
 static void print_ranks(const struct page *page)
@@ -155,7 +126,7 @@ static void print_ranks(const struct page *page)
 				gp_phrase_time(rank->total_ns[GP_SECTION_API]).text);
 		fputc('\n', page->out);
 	}
-	print_more(page, report->ranks.count);
+	gp_print_more(page->out, report->ranks.count, page->style->rows);
 	if (on_gpu && report->ranks.count > 1)
 		fputs("\nSpread: the gap between the ranks with the most and the least time in a "
 		      "row,\n"

@@ -7,6 +7,7 @@
 
 #include "cli/csv.h"
 #include "cli/report/phrases.h"
+#include "cli/report/printing.h"
 #include "cli/site/survey.h"
 #include "runtime/base/text.h"
 
@@ -167,8 +168,7 @@ static int print_table(FILE *out, const struct gp_survey *survey, const struct g
 		print_label(out, by->count ? label : "All");
 		print_figures(out, &row->usage);
 	}
-	if (sums.count > rows)
-		fprintf(out, "... and %zu more; --top 0 shows all\n", sums.count - rows);
+	gp_print_more(out, sums.count, rows);
 	gp_rowset_free(&sums);
 	return err;
 }

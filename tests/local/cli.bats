@@ -59,6 +59,16 @@ assert pandas.read_csv('rank.csv')['rank'].tolist() == [2] * 78
 assert pandas.read_csv('devices.csv').clock_khz.isna().all()"
 }
 
+@test "--full-names shows a long name whole in every table" {
+	head -c 3000 /dev/zero | tr '\0' k >name
+	generate_spools -f 3 -o name . 1 2
+	gpuprof report >short
+	gpuprof report --full-names >full
+	run -1 grep -F "$(<name)" short
+	# Among the kernels, among the ranges, and in the roofline.
+	same "$(grep -cF "$(<name)" full)" 3
+}
+
 @test "a hostile 500 KB name stays whole, and stays text" {
 	{ printf '=cmd("x"),\033[31m\302\233\377\n' && head -c 500000 /dev/zero | tr '\0' k; } >name
 	run -0 gpuprof run -- standin_app name-from name replay 1
