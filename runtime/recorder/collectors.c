@@ -45,7 +45,7 @@ bool gp_collector_take(struct gp_recorder *recorder, struct gp_collector *collec
 	if (frame->kind == GP_FRAME_FLUSHED)
 		collector->flushed = frame->number;
 	else if (frame->kind == GP_FRAME_CUDA_STARTED)
-		gp_processes_mark_gpu(collector->process);
+		gp_processes_mark_gpu(recorder, collector->process);
 	else if (frame->kind == GP_FRAME_ROWS && frame->table == GP_TABLE_BUSY)
 		gp_samples_take_busy(collector->pid, frame);
 	else if (frame->kind == GP_FRAME_ROWS && frame->table < GP_TABLE_COUNT &&

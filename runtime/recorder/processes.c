@@ -5,44 +5,24 @@
 #include <unistd.h>
 
 #include "runtime/base/text.h"
-#include "runtime/settings/ranks.h"
+#include "runtime/recorder/process_tree.h"
 
 /* A script's commands must not crowd out ranks and GPU processes, nor grow the spool for ever. */
 #define MOST_PLAIN_LISTED 256
 #define MOST_LISTED 4096
 #define MOST_FOLLOWED 65536
 #define COMMAND_MOST_BYTES 4096
-#define GPU_CHECK_LONGEST_NS (30 * GP_SECOND)
-#define WAIT_CHECK_LONGEST_NS GP_SECOND
-#define SHARED_CHECK_LONGEST_NS (60 * GP_SECOND)
 #define NO_LAUNCHER GP_RANK_VARIABLE_COUNT
 
-struct process {
-	struct gp_process_row row; /* `process` is -1 until it is listed */
-	struct gp_proc_stat stat;
-	int32_t ranks[GP_RANK_VARIABLE_COUNT];
-	bool gone, greeted, described, unseen_gpu, blamed;
-	int64_t read_bytes, written_bytes; /* when last read */
-	int64_t next_gpu_check_ns, next_wait_check_ns;
-};
+struct gp_process_tree gp_tree;
 
 static struct {
-	struct process *all;
-	size_t count, capacity;
-	int listed;
 	struct gp_procscan scan;
-	struct gp_store *store;
-	/* Of the processes that have gone without a parent here to inherit their figures. */
-	struct {
-		int64_t user_ns, system_ns, read_bytes, written_bytes;
-	} orphans;
+	int listed;
 	/* The task's own values say nothing of a launcher inside it. */
 	int32_t inherited_ranks[GP_RANK_VARIABLE_COUNT];
 	size_t launcher; /* the rank variable in force */
-} tree = { .launcher = NO_LAUNCHER };
-
-#define for_each_process(each) \
-	for (struct process * (each) = tree.all; (each) && (each) < tree.all + tree.count; (each)++)
+} task_state = { .launcher = NO_LAUNCHER };
 
 static int32_t parse_rank(const char *text)
 {
@@ -51,24 +31,24 @@ static int32_t parse_rank(const char *text)
 	return rank < INT32_MAX ? (int32_t)rank : GP_UNKNOWN;
 }
 
-static struct process *find_living(pid_t pid)
+static struct gp_process *find_living(pid_t pid)
 {
-	for_each_process(process)
+	gp_for_each_process(process)
 		if (process->row.pid == pid && !process->gone)
 			return process;
 	return NULL;
 }
 
-static struct process *follow(struct gp_recorder *recorder, pid_t pid)
+static struct gp_process *follow(struct gp_recorder *recorder, pid_t pid)
 {
-	struct process *process;
+	struct gp_process *process;
 
-	if (tree.count == MOST_FOLLOWED ||
-	    !gp_reserve(&tree.all, &tree.capacity, tree.count + 1, sizeof(*tree.all)))
+	if (gp_tree.count == MOST_FOLLOWED ||
+	    !gp_reserve(&gp_tree.all, &gp_tree.capacity, gp_tree.count + 1, sizeof(*gp_tree.all)))
 		return NULL;
-	process = &tree.all[tree.count++];
-	*process = (struct process){ 0 };
-	memcpy(process->ranks, tree.inherited_ranks, sizeof(process->ranks));
+	process = &gp_tree.all[gp_tree.count++];
+	*process = (struct gp_process){ 0 };
+	memcpy(process->ranks, task_state.inherited_ranks, sizeof(process->ranks));
 	gp_row_set_unknown(&gp_tables[GP_TABLE_PROCESS], &process->row);
 	process->row.pid = pid;
 	process->row.uses_gpu = false;
@@ -76,12 +56,12 @@ static struct process *follow(struct gp_recorder *recorder, pid_t pid)
 	return process;
 }
 
-static void list(struct gp_recorder *recorder, struct process *process, bool matters)
+void gp_process_list(struct gp_recorder *recorder, struct gp_process *process, bool matters)
 {
 	if (process->row.process >= 0)
 		return;
-	if (tree.listed < (matters ? MOST_LISTED : MOST_PLAIN_LISTED))
-		process->row.process = tree.listed++;
+	if (task_state.listed < (matters ? MOST_LISTED : MOST_PLAIN_LISTED))
+		process->row.process = task_state.listed++;
 	else
 		gp_store_remark(
 			&recorder->store, (struct gp_remark){ -1, 1, "processes", "folded", 0 },
@@ -91,21 +71,21 @@ static void list(struct gp_recorder *recorder, struct process *process, bool mat
 }
 
 /* Returns whether a launcher gave the process a rank. */
-static bool read_ranks(struct process *process, struct gp_environ environment)
+static bool read_ranks(struct gp_process *process, struct gp_environ environment)
 {
 	bool ranked = false;
 
 	for (size_t i = 0; i < GP_RANK_VARIABLE_COUNT; i++) {
 		process->ranks[i] = parse_rank(gp_environ_get(environment, gp_rank_variables[i]));
-		if (process->ranks[i] >= 0 && process->ranks[i] != tree.inherited_ranks[i]) {
-			tree.launcher = GP_MIN(tree.launcher, i);
+		if (process->ranks[i] >= 0 && process->ranks[i] != task_state.inherited_ranks[i]) {
+			task_state.launcher = GP_MIN(task_state.launcher, i);
 			ranked = true;
 		}
 	}
 	return ranked;
 }
 
-static void read_command(struct gp_recorder *recorder, struct process *process)
+static void read_command(struct gp_recorder *recorder, struct gp_process *process)
 {
 	char line[COMMAND_MOST_BYTES + 1];
 	ssize_t bytes = gp_proc_read(process->row.pid, "cmdline", line, sizeof(line));
@@ -119,97 +99,21 @@ static void read_command(struct gp_recorder *recorder, struct process *process)
 }
 
 /* Before its exec the task is still slurmstepd, and a child still its parent. */
-static void describe(struct gp_recorder *recorder, struct process *process)
+static void describe(struct gp_recorder *recorder, struct gp_process *process)
 {
 	struct gp_environ environment;
 
-	if (process == tree.all && process->stat.before_exec)
+	if (process == gp_tree.all && process->stat.before_exec)
 		return;
 	environment = gp_environ_read(process->row.pid);
-	list(recorder, process,
-	     environment.bytes && !process->greeted && read_ranks(process, environment));
+	gp_process_list(recorder, process,
+			environment.bytes && !process->greeted && read_ranks(process, environment));
 	read_command(recorder, process);
 	/* In the middle of an exec there is no environment yet. */
 	process->described = environment.bytes;
 }
 
-static void explain_unseen_gpu(struct gp_recorder *recorder, const struct process *process)
-{
-	struct gp_environ environment = gp_environ_read(process->row.pid);
-	const char *injection = gp_environ_get(environment, GP_ENV_INJECTION);
-	struct gp_remark remark = { process->row.process, 0, "collector", "failed", 0 };
-	char folder[PATH_MAX];
-
-	GP_SET_TEXT(folder, gp_env_text(&gp_process_env, GP_ENV_INJECTION, ""));
-	gp_to_parent(folder);
-	if (injection && !gp_ends_with(injection, "/" GP_COLLECTOR_NAME)) {
-		remark.status = "unavailable";
-		gp_store_remark(&recorder->store, remark,
-				"stepped aside: " GP_ENV_INJECTION " names another tool, %.300s",
-				injection);
-	} else if (!injection || !gp_environ_get(environment, GP_ENV_SOCKET)) {
-		gp_store_remark(&recorder->store, remark,
-				"it used a GPU but no collector connected; pass " GP_ENV_INJECTION
-				" and the GPUPROF_ variables on to it");
-	} else {
-		gp_store_remark(
-			&recorder->store, remark,
-			"it used a GPU but no collector connected; mount %s at the same path "
-			"in its container, and share the host's network namespace",
-			folder);
-	}
-}
-
-/* Reading a large process's mappings is slow, so it is done less often as the process ages. */
-static void check_gpu(struct gp_recorder *recorder, struct process *process)
-{
-	int64_t now_ns = process->row.end_ns;
-
-	/* A forked child has its parent's mappings, and cannot use them. */
-	if (!recorder->expects_collector || process->row.uses_gpu || process->stat.before_exec ||
-	    now_ns < process->next_gpu_check_ns)
-		return;
-	process->next_gpu_check_ns =
-		now_ns + GP_MIN((now_ns - process->row.start_ns) / 8, GPU_CHECK_LONGEST_NS);
-	if (!gp_proc_uses_gpu(process->row.pid))
-		return;
-	/* A collector connects long before there is a context, but its greeting may be unread. */
-	if (!process->unseen_gpu) {
-		process->unseen_gpu = true;
-		process->next_gpu_check_ns = now_ns;
-		return;
-	}
-	process->row.uses_gpu = process->blamed = true;
-	list(recorder, process, true);
-	explain_unseen_gpu(recorder, process);
-}
-
-static void add_thread_wait(void *context, pid_t pid, pid_t thread)
-{
-	int64_t *wait_ns = context;
-	char file[48], text[96], *next;
-
-	gp_format(file, sizeof(file), "task/%d/schedstat", thread);
-	/* A kernel that keeps no such figures writes zeros. */
-	if (gp_proc_read(pid, file, text, sizeof(text)) > 0 && strtoll(text, &next, 10) > 0)
-		*wait_ns = GP_MAX(*wait_ns, 0) + strtoll(next, NULL, 10);
-}
-
-/* It takes a file for each thread, and a thread that ends takes its figure along. */
-static void check_wait(struct process *process)
-{
-	struct gp_process_row *row = &process->row;
-	int64_t wait_ns = GP_UNKNOWN;
-
-	if (row->process < 0 || row->end_ns < process->next_wait_check_ns)
-		return;
-	process->next_wait_check_ns =
-		row->end_ns + GP_MIN((row->end_ns - row->start_ns) / 4, WAIT_CHECK_LONGEST_NS);
-	gp_proc_threads(row->pid, add_thread_wait, &wait_ns);
-	row->cpu_wait_ns = GP_MAX(row->cpu_wait_ns, wait_ns);
-}
-
-static void sample(struct gp_recorder *recorder, struct process *process)
+static void sample(struct gp_recorder *recorder, struct gp_process *process)
 {
 	struct gp_process_row *row = &process->row;
 	bool first = !process->stat.start_ticks;
@@ -235,8 +139,8 @@ static void sample(struct gp_recorder *recorder, struct process *process)
 	if (gp_proc_read(row->pid, "status", status, sizeof(status)) > 0)
 		row->peak_rss_bytes = GP_MAX(GP_MAX(row->peak_rss_bytes, stat.rss_bytes),
 					     gp_proc_field(status, "VmHWM:") * GP_KIB);
-	check_wait(process);
-	check_gpu(recorder, process);
+	gp_process_check_wait(process);
+	gp_process_check_gpu(recorder, process);
 }
 
 static void consider(void *context, pid_t pid)
@@ -251,147 +155,68 @@ static void consider(void *context, pid_t pid)
 
 void gp_processes_start(struct gp_recorder *recorder)
 {
-	struct process *task;
+	struct gp_process *task;
 
 	for (size_t i = 0; i < GP_RANK_VARIABLE_COUNT; i++)
-		tree.inherited_ranks[i] = parse_rank(getenv(gp_rank_variables[i]));
-	tree.store = &recorder->store;
-	tree.scan = (struct gp_procscan){ recorder->task.pid, recorder->task.pid };
+		task_state.inherited_ranks[i] = parse_rank(getenv(gp_rank_variables[i]));
+	task_state.scan = (struct gp_procscan){ recorder->task.pid, recorder->task.pid };
 	gp_store_remark(&recorder->store, (struct gp_remark){ -1, 0, "processes", "ok", 0 },
 			"polled from /proc");
 	task = follow(recorder, recorder->task.pid);
 	if (!task)
 		return;
 	task->row.start_ns = recorder->task.start_ns;
-	list(recorder, task, true);
+	gp_process_list(recorder, task, true);
 }
 
 static void forget_unlisted(void)
 {
 	size_t kept = 0;
 
-	for_each_process(process)
+	gp_for_each_process(process)
 		if (!process->gone || process->row.process >= 0)
-			tree.all[kept++] = *process;
-	tree.count = kept;
-}
-
-/*
- * Forked processes share pages, which their resident sizes count once each. The true figure is slow
- * to get, so it is read only when it may be a new peak, and in a thousandth of the time.
- */
-static int64_t shared_peak(int64_t rss_sum_bytes, int64_t peak_bytes)
-{
-	static int64_t next_ns;
-	int64_t start_ns = gp_now_ns(), cpu_ns = gp_clock_ns(CLOCK_THREAD_CPUTIME_ID), bytes = 0;
-
-	if (rss_sum_bytes <= peak_bytes || start_ns < next_ns)
-		return peak_bytes;
-	for_each_process(process) {
-		char text[512];
-
-		if (process->gone)
-			continue;
-		gp_proc_read(process->row.pid, "smaps_rollup", text, sizeof(text));
-		bytes += strstr(text, "Pss:") ? gp_proc_field(text, "Pss:") * GP_KIB
-					      : process->stat.rss_bytes;
-	}
-	next_ns = start_ns + GP_MIN(1000 * (gp_clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns),
-				    SHARED_CHECK_LONGEST_NS);
-	return GP_MAX(bytes, peak_bytes);
-}
-
-static void keep_if_orphan(const struct process *process)
-{
-	if (process == tree.all)
-		return;
-	/* Also a parent that has gone in the same interval, since it may have waited for it. */
-	for_each_process(parent)
-		if (parent->row.pid == process->stat.parent)
-			return;
-	tree.orphans.user_ns += process->stat.user_ns + process->stat.children_user_ns;
-	tree.orphans.system_ns += process->stat.system_ns + process->stat.children_system_ns;
-	tree.orphans.read_bytes += process->read_bytes;
-	tree.orphans.written_bytes += process->written_bytes;
+			gp_tree.all[kept++] = *process;
+	gp_tree.count = kept;
 }
 
 bool gp_processes_poll(struct gp_recorder *recorder)
 {
-	struct gp_task_row *task = &recorder->task;
-	int64_t user_ns = 0, system_ns = 0, rss_bytes = 0;
-
-	gp_procscan(&tree.scan, consider, recorder);
-	for_each_process(process) {
+	gp_procscan(&task_state.scan, consider, recorder);
+	gp_for_each_process(process) {
 		if (process->gone)
 			continue;
 		sample(recorder, process);
-		if (process->gone) {
-			keep_if_orphan(process);
-			continue;
-		}
-		user_ns += process->stat.user_ns + process->stat.children_user_ns;
-		system_ns += process->stat.system_ns + process->stat.children_system_ns;
-		rss_bytes += process->stat.rss_bytes;
-		task->peak_rss_bytes = GP_MAX(task->peak_rss_bytes, process->row.peak_rss_bytes);
+		if (process->gone)
+			gp_process_keep_if_orphan(process);
 	}
 	forget_unlisted();
-	task->user_cpu_ns = GP_MAX(task->user_cpu_ns, user_ns + tree.orphans.user_ns);
-	task->system_cpu_ns = GP_MAX(task->system_cpu_ns, system_ns + tree.orphans.system_ns);
-	task->peak_rss_bytes = shared_peak(rss_bytes, task->peak_rss_bytes);
-	return find_living(task->pid);
+	gp_process_sum_usage(&recorder->task);
+	return find_living(recorder->task.pid);
 }
 
-struct gp_usage gp_processes_usage(void)
+static struct gp_process *find_newest(pid_t pid)
 {
-	struct gp_usage usage = { GP_UNKNOWN, GP_UNKNOWN, GP_UNKNOWN };
-
-	for_each_process(process) {
-		char io[512];
-
-		if (process->gone || (process == tree.all && process->stat.before_exec))
-			continue;
-		usage.rss_bytes = GP_MAX(usage.rss_bytes, 0) + process->stat.rss_bytes;
-		if (gp_proc_read(process->row.pid, "io", io, sizeof(io)) <= 0)
-			continue;
-		process->read_bytes = gp_proc_field(io, "rchar:");
-		process->written_bytes = gp_proc_field(io, "wchar:");
-		usage.read_bytes =
-			GP_MAX(usage.read_bytes, tree.orphans.read_bytes) + process->read_bytes;
-		usage.written_bytes = GP_MAX(usage.written_bytes, tree.orphans.written_bytes) +
-				      process->written_bytes;
-	}
-	return usage;
-}
-
-bool gp_processes_use_gpu(void)
-{
-	for_each_process(process)
-		if (process->row.uses_gpu || process->unseen_gpu)
-			return true;
-	return false;
+	for (size_t i = gp_tree.count; i--;)
+		if (gp_tree.all[i].row.pid == pid)
+			return &gp_tree.all[i];
+	return NULL;
 }
 
 /* A short process may have been seen, and have ended, before its greeting is read. */
-static struct process *find_greeter(pid_t pid)
+static struct gp_process *find_greeter(pid_t pid)
 {
+	struct gp_process *process = find_newest(pid);
 	struct gp_proc_stat stat;
 
-	for (size_t i = tree.count; i--;) {
-		struct process *process = &tree.all[i];
-
-		if (process->row.pid != pid)
-			continue;
-		if (process->gone && gp_proc_stat(pid, &stat) &&
-		    stat.start_ticks != process->stat.start_ticks)
-			return NULL;
-		return process;
-	}
-	return NULL;
+	if (process && process->gone && gp_proc_stat(pid, &stat) &&
+	    stat.start_ticks != process->stat.start_ticks)
+		return NULL;
+	return process;
 }
 
 int gp_processes_greet(struct gp_recorder *recorder, pid_t pid, struct gp_environ greeting)
 {
-	struct process *process = find_greeter(pid);
+	struct gp_process *process = find_greeter(pid);
 
 	/* After an exec the same pid starts CUDA again, with totals of its own. */
 	if (process && process->greeted)
@@ -400,7 +225,7 @@ int gp_processes_greet(struct gp_recorder *recorder, pid_t pid, struct gp_enviro
 		process = follow(recorder, pid);
 	if (!process)
 		return -1;
-	list(recorder, process, true);
+	gp_process_list(recorder, process, true);
 	process->greeted = true;
 	process->unseen_gpu = false;
 	process->described = false;
@@ -412,28 +237,11 @@ int gp_processes_greet(struct gp_recorder *recorder, pid_t pid, struct gp_enviro
 	return process->row.process;
 }
 
-void gp_processes_mark_gpu(int number)
-{
-	for_each_process(process) {
-		if (number < 0 || process->row.process != number)
-			continue;
-		/* Its collector was only slow to be heard. */
-		if (process->blamed)
-			gp_store_put(tree.store, GP_TABLE_SOURCE,
-				     &(struct gp_source_row){
-					     number, .name = gp_names_add(&tree.store->names,
-									  "collector") });
-		process->row.uses_gpu = true;
-		process->blamed = false;
-	}
-}
-
 int gp_processes_number(pid_t pid)
 {
-	for (size_t i = tree.count; i--;)
-		if (tree.all[i].row.pid == pid)
-			return tree.all[i].row.process;
-	return -1;
+	const struct gp_process *process = find_newest(pid);
+
+	return process ? process->row.process : -1;
 }
 
 /* `mpirun gpuprof run ...` makes the whole task one of mpirun's ranks. */
@@ -441,20 +249,21 @@ static size_t outer_launcher(const struct gp_recorder *recorder)
 {
 	size_t i = recorder->job.owner == GP_OWNER_RUN ? 0 : NO_LAUNCHER;
 
-	while (i < NO_LAUNCHER && tree.inherited_ranks[i] < 0)
+	while (i < NO_LAUNCHER && task_state.inherited_ranks[i] < 0)
 		i++;
 	return i;
 }
 
 void gp_processes_store(struct gp_recorder *recorder)
 {
-	size_t launcher = tree.launcher < NO_LAUNCHER ? tree.launcher : outer_launcher(recorder);
+	size_t launcher =
+		task_state.launcher < NO_LAUNCHER ? task_state.launcher : outer_launcher(recorder);
 	bool is_script = !strcmp(recorder->arguments[GP_ARG_STEP], "batch");
 	const char *variable = launcher < NO_LAUNCHER                ? gp_rank_variables[launcher]
 			       : recorder->job.owner == GP_OWNER_RUN ? NULL
 								     : "SLURM_PROCID";
 
-	for_each_process(process) {
+	gp_for_each_process(process) {
 		struct gp_process_row *row = &process->row;
 
 		if (launcher < NO_LAUNCHER)
@@ -466,15 +275,5 @@ void gp_processes_store(struct gp_recorder *recorder)
 			row->rank < 0 ? 0 : gp_names_add(&recorder->store.names, variable);
 		if (row->process >= 0)
 			gp_store_put(&recorder->store, GP_TABLE_PROCESS, row);
-	}
-}
-
-void gp_processes_stop(struct gp_recorder *recorder)
-{
-	for_each_process(process) {
-		if (!process->unseen_gpu || process->row.uses_gpu)
-			continue;
-		process->row.uses_gpu = true;
-		explain_unseen_gpu(recorder, process);
 	}
 }

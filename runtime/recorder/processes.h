@@ -19,7 +19,7 @@ bool gp_processes_use_gpu(void);
 /* Gives a collector's process its number, or -1 if the task has too many. */
 int gp_processes_greet(struct gp_recorder *recorder, pid_t pid, struct gp_environ greeting);
 /* Records that the process with this number has started CUDA. */
-void gp_processes_mark_gpu(int number);
+void gp_processes_mark_gpu(struct gp_recorder *recorder, int number);
 /* The number of the newest process with this pid, or -1 if it is not listed. */
 int gp_processes_number(pid_t pid);
 /* Brings the rows in the store up to date. */

@@ -1,0 +1,90 @@
+/* Which processes use a GPU, and why no collector was heard from one that does. */
+#include "runtime/base/text.h"
+#include "runtime/recorder/process_tree.h"
+
+#define GPU_CHECK_LONGEST_NS (30 * GP_SECOND)
+
+static void explain_unseen_gpu(struct gp_recorder *recorder, const struct gp_process *process)
+{
+	struct gp_environ environment = gp_environ_read(process->row.pid);
+	const char *injection = gp_environ_get(environment, GP_ENV_INJECTION);
+	struct gp_remark remark = { process->row.process, 0, "collector", "failed", 0 };
+	char folder[PATH_MAX];
+
+	GP_SET_TEXT(folder, gp_env_text(&gp_process_env, GP_ENV_INJECTION, ""));
+	gp_to_parent(folder);
+	if (injection && !gp_ends_with(injection, "/" GP_COLLECTOR_NAME)) {
+		remark.status = "unavailable";
+		gp_store_remark(&recorder->store, remark,
+				"stepped aside: " GP_ENV_INJECTION " names another tool, %.300s",
+				injection);
+	} else if (!injection || !gp_environ_get(environment, GP_ENV_SOCKET)) {
+		gp_store_remark(&recorder->store, remark,
+				"it used a GPU but no collector connected; pass " GP_ENV_INJECTION
+				" and the GPUPROF_ variables on to it");
+	} else {
+		gp_store_remark(
+			&recorder->store, remark,
+			"it used a GPU but no collector connected; mount %s at the same path "
+			"in its container, and share the host's network namespace",
+			folder);
+	}
+}
+
+/* Reading a large process's mappings is slow, so it is done less often as the process ages. */
+void gp_process_check_gpu(struct gp_recorder *recorder, struct gp_process *process)
+{
+	int64_t now_ns = process->row.end_ns;
+
+	/* A forked child has its parent's mappings, and cannot use them. */
+	if (!recorder->expects_collector || process->row.uses_gpu || process->stat.before_exec ||
+	    now_ns < process->next_gpu_check_ns)
+		return;
+	process->next_gpu_check_ns =
+		now_ns + GP_MIN((now_ns - process->row.start_ns) / 8, GPU_CHECK_LONGEST_NS);
+	if (!gp_proc_uses_gpu(process->row.pid))
+		return;
+	/* A collector connects long before there is a context, but its greeting may be unread. */
+	if (!process->unseen_gpu) {
+		process->unseen_gpu = true;
+		process->next_gpu_check_ns = now_ns;
+		return;
+	}
+	process->row.uses_gpu = process->blamed = true;
+	gp_process_list(recorder, process, true);
+	explain_unseen_gpu(recorder, process);
+}
+
+bool gp_processes_use_gpu(void)
+{
+	gp_for_each_process(process)
+		if (process->row.uses_gpu || process->unseen_gpu)
+			return true;
+	return false;
+}
+
+void gp_processes_mark_gpu(struct gp_recorder *recorder, int number)
+{
+	gp_for_each_process(process) {
+		if (number < 0 || process->row.process != number)
+			continue;
+		/* Its collector was only slow to be heard. */
+		if (process->blamed)
+			gp_store_put(&recorder->store, GP_TABLE_SOURCE,
+				     &(struct gp_source_row){
+					     number, .name = gp_names_add(&recorder->store.names,
+									  "collector") });
+		process->row.uses_gpu = true;
+		process->blamed = false;
+	}
+}
+
+void gp_processes_stop(struct gp_recorder *recorder)
+{
+	gp_for_each_process(process) {
+		if (!process->unseen_gpu || process->row.uses_gpu)
+			continue;
+		process->row.uses_gpu = true;
+		explain_unseen_gpu(recorder, process);
+	}
+}
