@@ -1,5 +1,6 @@
 #include "runtime/base/proc.h"
 
+#include <dirent.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -62,6 +63,23 @@ bool gp_proc_stat(pid_t pid, struct gp_proc_stat *stat)
 	};
 	GP_SET_TEXT(stat->name, name + 1);
 	return true;
+}
+
+void gp_proc_threads(pid_t pid, void (*visit)(void *context, pid_t pid, pid_t thread),
+		     void *context)
+{
+	const struct dirent *entry;
+	char path[64];
+	DIR *listing;
+
+	gp_format(path, sizeof(path), "/proc/%d/task", pid);
+	listing = opendir(path);
+	if (!listing)
+		return;
+	while ((entry = readdir(listing)))
+		if (gp_count_or(entry->d_name, 0))
+			visit(context, pid, (pid_t)gp_count_or(entry->d_name, 0));
+	closedir(listing);
 }
 
 int64_t gp_proc_field(const char *text, const char *key)

@@ -20,6 +20,8 @@ ssize_t gp_proc_read(pid_t pid, const char *file, char *text, size_t size);
 bool gp_proc_stat(pid_t pid, struct gp_proc_stat *stat);
 /* The number after `key` in a file such as `status` or `io`, or -1. */
 int64_t gp_proc_field(const char *text, const char *key);
+void gp_proc_threads(pid_t pid, void (*visit)(void *context, pid_t pid, pid_t thread),
+		     void *context);
 
 #define GP_IDENTITY_BYTES 64
 /* Names this process uniquely across hosts and boots. */

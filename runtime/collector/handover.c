@@ -3,12 +3,19 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <unistd.h>
 
+#include "runtime/base/proc.h"
+#include "runtime/base/text.h"
 #include "runtime/collector/collector.h"
 #include "runtime/collector/objects.h"
 #include "runtime/collector/vendor.h"
 #include "runtime/collector/worker.h"
 #include "runtime/settings/env.h"
+
+#define THREAD_MARK "gpuprof-cupti"
 
 /* The calls with which a profiler begins. None has more than four parameters, all words. */
 #define FIRST_CALLS(F)                                  \
@@ -72,12 +79,41 @@ int gp_handover_check_tools(void)
 	return 0;
 }
 
-/* CUPTI cannot be asked who uses it, but it refuses one way of tracing kernels beside the other. */
+static void look_for_marked(void *found, pid_t pid, pid_t thread)
+{
+	char file[48], name[32];
+
+	gp_format(file, sizeof(file), "task/%d/comm", thread);
+	*(bool *)found |=
+		gp_proc_read(pid, file, name, sizeof(name)) > 0 && !strcmp(name, THREAD_MARK "\n");
+}
+
+/*
+ * CUPTI starts a thread at the first call of its activity interface. A thread inherits its maker's
+ * name, which tells that one from any that the application starts meanwhile.
+ */
+static bool is_first_use(void)
+{
+	bool found = false;
+	char name[16];
+
+	if (prctl(PR_GET_NAME, name) || prctl(PR_SET_NAME, THREAD_MARK))
+		return false;
+	gp_vendor.cuptiActivityFlushAll(0);
+	prctl(PR_SET_NAME, name);
+	gp_proc_threads(getpid(), look_for_marked, &found);
+	return found;
+}
+
+/*
+ * CUPTI cannot be asked who uses it, but it refuses one way of tracing kernels beside the other.
+ * That test comes last: with CUDA 13.0 it leaves PyTorch some 80 MB larger for good.
+ */
 int gp_handover_check_cupti(void)
 {
 	CUptiResult result;
 
-	if (!gp_vendor.was_loaded)
+	if (!gp_vendor.was_loaded || is_first_use())
 		return 0;
 	result = gp_vendor.cuptiActivityEnable(CUPTI_ACTIVITY_KIND_KERNEL);
 	if (result == CUPTI_SUCCESS)

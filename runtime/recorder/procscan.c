@@ -55,23 +55,6 @@ void gp_procscan(struct gp_procscan *scan, void (*consider)(void *context, pid_t
 	}
 }
 
-void gp_proc_threads(pid_t pid, void (*visit)(void *context, pid_t pid, pid_t thread),
-		     void *context)
-{
-	const struct dirent *entry;
-	char path[64];
-	DIR *listing;
-
-	gp_format(path, sizeof(path), "/proc/%d/task", pid);
-	listing = opendir(path);
-	if (!listing)
-		return;
-	while ((entry = readdir(listing)))
-		if (gp_count_or(entry->d_name, 0))
-			visit(context, pid, (pid_t)gp_count_or(entry->d_name, 0));
-	closedir(listing);
-}
-
 struct gp_environ gp_environ_read(pid_t pid)
 {
 	static char data[ENVIRONMENT_MOST_BYTES];

@@ -13,9 +13,6 @@ struct gp_procscan {
 void gp_procscan(struct gp_procscan *scan, void (*consider)(void *context, pid_t pid),
 		 void *context);
 
-void gp_proc_threads(pid_t pid, void (*visit)(void *context, pid_t pid, pid_t thread),
-		     void *context);
-
 /* A process's environment as it was at exec: NUL-separated, in memory that the next call reuses. */
 struct gp_environ {
 	const char *data;

@@ -76,6 +76,15 @@ assert total(task(), 'api', 'calls', category='launch', driver=1) >= 3 and task(
 	check "assert total(task(), 'timeline', 'kernel_ns') < 0.6 * total(task(), 'kernels', 'total_ns')"
 }
 
+@test "a summary adds at most 50 MB to PyTorch, CUPTI's own included" {
+	need_python torch
+	srun --gpuprof=monitor --gpuprof-output=monitor.h5 "${TRAIN[@]}"
+	before=$(h5 monitor.h5 "print(task().attrs['peak_rss_bytes'])")
+	rm monitor.h5
+	srun --gpuprof "${TRAIN[@]}"
+	check "added = task().attrs['peak_rss_bytes'] - $before; assert added < 50 << 20, added"
+}
+
 @test "torch.profiler sees as many events with gpuprof as without" {
 	need_python torch
 	alone=$("${TRAIN[@]}" --torch-profiler | grep -o 'torch_events=.*')

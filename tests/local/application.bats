@@ -108,6 +108,12 @@ same({r['name']: (r['calls'], r['gpu_ns'], r['gpu_calls']) for r in rows(task(),
 	check "assert 'started first' in rows(task(), 'sources', name='cupti', status='unavailable')[0]['detail']"
 }
 
+@test "a CUPTI that is loaded but unused is not tested for a profiler, which would cost memory" {
+	run -0 gpuprof run -- env LD_PRELOAD="$STAGE/tests/standin/libcupti.so.13" standin_app replay 1
+	[[ $output != *'serial tracing'* ]]
+	check "same(total(task(), 'kernels', 'calls'), $KERNELS); same([p['name'] for p in rows(task(), 'processes')], ['standin_app'])"
+}
+
 @test "Nsight Compute refuses to start beside us, so a command or script that runs it is left alone" {
 	printf '#!/bin/sh\n# ncu in a comment\necho "${CUDA_INJECTION64_PATH:+injected}" concur\n' >plain
 	printf '#!/bin/sh\necho "${CUDA_INJECTION64_PATH:+injected}"\n[ -e /none ] && /opt/bin/ncu ./app; true\n' >wrapper

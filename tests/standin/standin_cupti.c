@@ -170,9 +170,20 @@ CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc func
 	return CUPTI_SUCCESS;
 }
 
+static void *linger(void *unused)
+{
+	sleep(2);
+	return unused;
+}
+
 CUptiResult cuptiActivityFlushAll(uint32_t flag)
 {
+	pthread_t thread;
+
 	(void)flag;
+	/* The real one starts its thread at whichever call comes first. */
+	if (!request && !pthread_create(&thread, NULL, linger, NULL))
+		pthread_detach(thread);
 	pthread_mutex_lock(&lock);
 	deliver();
 	pthread_mutex_unlock(&lock);
@@ -198,6 +209,8 @@ CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
 	if (kind == CUPTI_ACTIVITY_KIND_KERNEL &&
 	    kind_enabled[CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL])
 		return CUPTI_ERROR_NOT_COMPATIBLE;
+	if (kind == CUPTI_ACTIVITY_KIND_KERNEL)
+		fputs("stand-in: serial tracing was enabled\n", stderr);
 	kind_enabled[kind] = true;
 	return CUPTI_SUCCESS;
 }
