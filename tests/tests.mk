@@ -4,6 +4,8 @@ T := $(BUILD)/tests
 TEST_COMPILE = $(CC) -std=gnu11 $(INCLUDES) $(CFLAGS) -fPIC
 NVCC = $(CUDA_HOME)/bin/nvcc -O2 -I$(CUDA_INCLUDE) $(NVCCFLAGS)
 CUDA_LIBS = $(addprefix -L$(CUDA_HOME)/,lib64 lib64/stubs extras/CUPTI/lib64)
+comma := ,
+CUPTI_LIBS = $(CUDA_LIBS) -lcupti $(subst -L,-Wl$(comma)-rpath$(comma),$(filter-out %/stubs,$(CUDA_LIBS)))
 
 .PHONY: test test-gpu test-programs gpu-programs unit-programs recording fuzz fuzz-programs lint format
 
@@ -42,8 +44,7 @@ $(T)/gpu/%: tests/workloads/%.cu
 	@mkdir -p $(@D)
 	$(NVCC) -o $@ $< $(CUDA_LIBS) -lcuda
 $(T)/gpu/cupti_tap.so: tests/standin/cupti_tap.c $(STANDIN_HEADERS)
-	$(SHARED_STANDIN) $< $(CUDA_LIBS) -lcupti $(subst -L,-Wl$(comma)-rpath$(comma),$(filter-out %/stubs,$(CUDA_LIBS)))
-comma := ,
+	$(SHARED_STANDIN) $< $(CUPTI_LIBS)
 
 GPU_PROGRAMS := $(T)/gpu/known $(T)/gpu/launches
 

@@ -5,6 +5,9 @@ bench: all $(T)/generate_spools
 	@tools/install-packages demo bench
 	@$(BENCH_PATH) tools/mini-slurm 'optional $(abspath $(PLUGIN))' python3 tests/bench/without_gpu.py
 
-# BENCH is the number of rounds, then any of: spare bound size memory.
-bench-gpu: all $(T)/gpu/launches
+$(T)/gpu/cupti_floor.so: tests/bench/cupti_floor.c $(CUDA_INCLUDE)/.complete
+	$(SHARED_STANDIN) $< $(CUPTI_LIBS) -pthread
+
+# BENCH is the number of rounds, then parts and workloads; with_gpu.py lists them.
+bench-gpu: all $(T)/gpu/launches $(T)/gpu/cupti_floor.so
 	@$(BENCH_PATH) python3 tests/bench/with_gpu.py $(BENCH)

@@ -71,6 +71,21 @@ class Run:
         self.send(signal.SIGSTOP)
         return time
 
+    def peak_mb(self):
+        """Of the application alone: the largest process that uses CUDA."""
+        peaks = []
+        for folder in (Path(f"/proc/{pid}") for pid in self.pids):
+            with suppress(OSError):
+                if "/dev/nvidia-uvm\n" in (folder / "maps").read_text():
+                    peaks += re.findall(r"VmHWM:\s*(\d+)", (folder / "status").read_text())
+        return max(map(int, peaks)) / 1024
+
+    def finish(self):
+        self.send(signal.SIGCONT)
+        self.process.communicate()
+        if self.process.returncode:
+            self.fail()
+
     def close(self):
         self.find_processes()
         self.send(signal.SIGKILL)

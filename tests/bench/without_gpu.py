@@ -2,8 +2,9 @@
 
 import json
 import os
+from pathlib import Path
 
-from measuring import new_folder, row, run, spread
+from measuring import heading, new_folder, row, run, spread
 
 ROUNDS = 3
 
@@ -25,28 +26,33 @@ def recorder():
     row("A recorder's share of a core over 30 s, %", f"{task['recorder_cpu_ns'] / 30e7:.2f}", 0.5)
 
 
+def forget_spools():
+    """Other nodes wrote a real job's spools, so the merge finds none of them in its cache."""
+    os.sync()
+    for path in Path().glob("*.spool/*"):
+        with open(path) as spool:
+            os.posix_fadvise(spool.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
 def merged(*arguments):
     """Returns the merge's run, the report's run, and the file's size."""
     with new_folder():
         run("generate_spools", *arguments)
-        os.sync()
+        forget_spools()
         merge = run("gpuprof", "merge")
         return merge, run("gpuprof", "report"), os.path.getsize(merge.output.strip())
 
 
 def summaries():
-    merges, reports, sizes = zip(*(merged(".", 4096, 200) for _ in range(ROUNDS)))
-    seconds = sorted(merge.seconds for merge in merges)
-    row("Merge of 4,096 tasks with 200 kernels, s", spread(seconds), 5)
+    pairs = [(merged(".", 4096, 200), merged(".", 40960, 200)[0]) for _ in range(ROUNDS)]
+    merges, reports, sizes = zip(*(small for small, _ in pairs))
+    row("Merge of 4,096 tasks with 200 kernels, s", spread([merge.seconds for merge in merges]), 5)
     row("Its peak memory, MB", f"{max(merge.peak_mb for merge in merges):.0f}", 256)
     row("Its file, MB", f"{sizes[0] / 2**20:.0f}", "")
     row("Its text report, s", spread([report.seconds for report in reports]), 2)
-    larger = merged(".", 40960, 200)[0]
-    row(
-        "Merge of ten times the tasks, in times as long",
-        f"{larger.seconds / seconds[ROUNDS // 2]:.1f}",
-        12,
-    )
+    ratios = [large.seconds / small[0].seconds for small, large in pairs]
+    row("Merge of ten times the tasks, in times as long", spread(ratios, 1), 12)
+    row("Its peak memory, MB", f"{max(large.peak_mb for _, large in pairs):.0f}", "")
 
 
 def traces():
@@ -66,7 +72,6 @@ def long_run():
     row("A week's summary, in times an hour's", f"{week / hour:.2f}", 2)
 
 
-row("What", "Measured", "Target")
-print("|---|---|---|")
+heading("Without a GPU", "What", "Measured", "Target")
 for benchmark in (start_and_end, recorder, summaries, traces, long_run):
     benchmark()
