@@ -94,12 +94,13 @@ static void look_for_marked(void *found, pid_t pid, pid_t thread)
  */
 static bool is_first_use(void)
 {
+	size_t unused, size = sizeof(unused);
 	bool found = false;
 	char name[16];
 
 	if (prctl(PR_GET_NAME, name) || prctl(PR_SET_NAME, THREAD_MARK))
 		return false;
-	gp_vendor.cuptiActivityFlushAll(0);
+	gp_vendor.cuptiActivityGetAttribute(CUPTI_ACTIVITY_ATTR_DEVICE_BUFFER_SIZE, &size, &unused);
 	prctl(PR_SET_NAME, name);
 	gp_proc_threads(getpid(), look_for_marked, &found);
 	return found;

@@ -17,6 +17,7 @@
 	F(cuptiActivityDisable)                       \
 	F(cuptiActivityConfigureUnifiedMemoryCounter) \
 	F(cuptiActivityFlushAll)                      \
+	F(cuptiActivityGetAttribute)                  \
 	F(cuptiActivityGetNextRecord)                 \
 	F(cuptiActivityGetNumDroppedRecords)
 

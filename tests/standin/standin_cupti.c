@@ -176,14 +176,22 @@ static void *linger(void *unused)
 	return unused;
 }
 
-CUptiResult cuptiActivityFlushAll(uint32_t flag)
+/* NOLINTNEXTLINE(readability-non-const-parameter): CUPTI's prototype. */
+CUptiResult cuptiActivityGetAttribute(CUpti_ActivityAttribute attr, size_t *valueSize, void *value)
 {
 	pthread_t thread;
 
-	(void)flag;
+	(void)attr;
+	memset(value, 0, *valueSize);
 	/* The real one starts its thread at whichever call comes first. */
 	if (!request && !pthread_create(&thread, NULL, linger, NULL))
 		pthread_detach(thread);
+	return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityFlushAll(uint32_t flag)
+{
+	(void)flag;
 	pthread_mutex_lock(&lock);
 	deliver();
 	pthread_mutex_unlock(&lock);
