@@ -1,7 +1,6 @@
 """What both benchmarks share: running commands in turn, and printing medians."""
 
 import os
-import random
 import shutil
 import statistics
 import subprocess
@@ -44,13 +43,6 @@ def spread(values, digits=2):
     """The median, with the least and the most."""
     figures = statistics.median(values), min(values), max(values)
     return "{} ({} to {})".format(*(f"{figure:.{digits}f}" for figure in figures))
-
-
-def median_and_error(values):
-    """The median, and half the width of its 95% confidence interval, by the bootstrap."""
-    draw = random.Random(1).choices
-    medians = sorted(statistics.median(draw(values, k=len(values))) for _ in range(1000))
-    return f"{statistics.median(values):.1f} ± {(medians[-26] - medians[25]) / 2:.1f}"
 
 
 def heading(title, *columns):

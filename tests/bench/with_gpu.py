@@ -10,8 +10,9 @@ import shutil
 import sys
 from collections import defaultdict
 from pathlib import Path
+from statistics import median
 
-from measuring import heading, median_and_error, new_folder, row, run, spread
+from measuring import heading, new_folder, row, run, spread
 from turns import started, take_turns
 
 TRAIN = ["python3", Path(__file__).resolve().parents[1] / "workloads/train.py"]
@@ -26,22 +27,22 @@ TOOLS = {
     # gpuprof records every kernel of a graph, so nsys is asked to as well.
     "nsys": [NSYS, *"profile -t cuda,nvtx -s none --cpuctxsw=none --cuda-graph-trace=node".split()],
 }
-# The length of a loop of about half a second, and its turns in a round: more where the host
+# The length of a loop of a third to half a second, and its turns in a round: more where the host
 # sets the pace, which is the noisier.
 WORKLOADS = {
-    "small": (TRAIN, 25, 10),
-    "large": (TRAIN, 8, 3),
-    "empty": (["launches"], 75000, 12),
-    "short": (["launches"], 35000, 2),
-    "long": (["launches"], 4000, 2),
-    "graph": (["launches"], 35000, 2),
-    "sync": (["launches"], 18000, 2),
+    "small": (TRAIN, 25, 7),
+    "large": (TRAIN, 8, 2),
+    "empty": (["launches"], 75000, 7),
+    "short": (["launches"], 25000, 2),
+    "long": (["launches"], 3000, 2),
+    "graph": (["launches"], 25000, 2),
+    "sync": (["launches"], 12000, 2),
 }
 # Seven copies of the large model do not fit on one GPU.
 LEFT_OUT = {"large": ("CUPTI alone", "trace")}
 WHOLE_RUNS = {
-    "A million launches": ["launches", "empty", 999000],
-    "`train.py small 200`": [*TRAIN, "small", 200],
+    "A million launches": (["launches", "empty", 999000], 10**6),
+    "`train.py small 200`": ([*TRAIN, "small", 200], 60000),
 }
 FOUR_CPUS = sorted(os.sched_getaffinity(0))[-4:]
 BINDINGS = {
@@ -51,51 +52,67 @@ BINDINGS = {
 PARTS = (*BINDINGS, "size", "memory")
 
 
-def time_workload(name, tools, bindings):
-    """Returns the times by binding and tool, and the application's peak memory by tool."""
-    program, length, turns = WORKLOADS[name]
-    times, memory = defaultdict(list), defaultdict(list)
-    # New processes in each round, since one may be luckier than another for its whole life.
-    for _ in range(rounds):
-        with started([*TOOLS[tool], *program, name, length, "--turns"] for tool in tools) as runs:
-            for binding in bindings:
-                share = turns if binding == "spare" else max(turns // 3, 2)
-                for tool, new in zip(tools, take_turns(runs, BINDINGS[binding][1], share)):
-                    times[binding, tool] += new
-            for tool, one in zip(tools, runs):
-                memory[tool].append(one.peak_mb())
-    return times, memory
+def check_profile(tool, folder, least_launches):
+    """gpuprof lets a job run on when it cannot record, and that must not pass for a low cost."""
+    (profile,) = folder.glob("*.h5")
+    report = json.loads(run("gpuprof", "report", profile, "--format", "json").output)
+    (task,) = report["tasks"]
+    launches = sum(kernel["calls"] for kernel in report["kernels"])
+    watched = any(gpu["watched_ns"] for gpu in report["gpus"])
+    if not (task["complete"] and watched and (tool == "monitor" or launches >= least_launches)):
+        faults.append(f"{tool}: {launches} launches, GPU watched: {watched}; {task['reason']}")
+    return launches
 
 
-def slowdown(times, bare):
-    return median_and_error([100 * (time / base - 1) for time, base in zip(times, bare)])
+def time_round(name, tools, bindings, figures):
+    """Adds one figure to each list: bare times, the % that tools add, and peak memory."""
+    program, length, most_turns = WORKLOADS[name]
+    loops = 1
+    with started([*TOOLS[tool], *program, name, length, "--turns"] for tool in tools) as runs:
+        for binding in bindings:
+            turns = most_turns if binding == "spare" else max(most_turns // 2, 1)
+            bare, *others = take_turns(runs, BINDINGS[binding][1], turns)
+            figures[binding, "bare"].append(median(bare))
+            for tool, times in zip(tools[1:], others):
+                figures[binding, tool].append(
+                    median(100 * (t / b - 1) for t, b in zip(times, bare))
+                )
+            loops += turns
+        for tool, one in zip(tools, runs):
+            figures["memory", tool].append(one.peak_mb())
+            if tool in LEVELS:
+                one.finish()
+                check_profile(tool, one.folder, loops * length)
 
 
 def slowdowns(name, bindings):
     tools = [tool for tool in TOOLS if tool not in LEFT_OUT.get(name, ())]
-    times, memory = time_workload(name, tools, bindings)
+    figures = defaultdict(list)
+    # New processes in each round, since one may be luckier than another for its whole life.
+    for _ in range(rounds):
+        time_round(name, tools, bindings, figures)
     unit = "ms a step" if WORKLOADS[name][0] == TRAIN else "µs a kernel"
     heading(f"`{name}`: bare in {unit}, and the % that the others add", "", *tools)
     for binding in bindings:
-        bare = times[binding, "bare"]
-        added = (slowdown(times[binding, tool], bare) for tool in tools[1:])
-        row(BINDINGS[binding][0], spread(bare), *added)
-    row("Peak memory, MB", *(spread(memory[tool], 0) for tool in tools))
+        row(BINDINGS[binding][0], *(spread(figures[binding, tool], 1) for tool in tools))
+    row("Peak memory, MB", *(spread(figures["memory", tool], 0) for tool in tools))
 
 
-def whole_run(tool, command):
+def whole_run(tool, command, least_launches):
     """Returns its seconds, and the MB that the tool left."""
     with new_folder():
         done = run("taskset", "-c", ",".join(map(str, FOUR_CPUS)), *TOOLS[tool], *command)
+        if tool in LEVELS:
+            check_profile(tool, Path(), least_launches)
         return done.seconds, sum(path.stat().st_size for path in Path().glob("[!.]*")) / 2**20
 
 
 def sizes():
-    for name, command in WHOLE_RUNS.items():
+    for name, (command, launches) in WHOLE_RUNS.items():
         results = {tool: [] for tool in ("bare", "trace", "nsys")}
         for _ in range(rounds):
             for tool, runs in results.items():
-                runs.append(whole_run(tool, command))
+                runs.append(whole_run(tool, command, launches))
         heading(f"{name}, from the start to a readable file", "Tool", "Seconds", "MB")
         for tool, runs in results.items():
             row(tool, *map(spread, zip(*runs)))
@@ -109,17 +126,16 @@ def memory_over_time():
             if millions == 2 or millions % 10 == 0:
                 row(millions, f"{one.peak_mb():.1f}")
         one.finish()
-        (profile,) = one.folder.glob("*.h5")
-        report = json.loads(run("gpuprof", "report", profile, "--format", "json").output)
-    (kernel,), (task,) = report["kernels"], report["tasks"]
-    print(f"\n{kernel['calls']:,} launches were recorded, and {task['dropped']} events dropped.")
+        launches = check_profile("trace", one.folder, 50 * 10**6)
+    print(f"\n{launches:,} launches were recorded.")
 
 
-rounds = int(sys.argv[1]) if sys.argv[1:] else 3
-if unknown := set(sys.argv[2:]) - {*PARTS, *WORKLOADS}:
+words, faults = sys.argv[1:], []
+rounds = int(words.pop(0)) if words and words[0].isdigit() else 5
+if unknown := set(words) - {*PARTS, *WORKLOADS}:
     raise SystemExit(f"no such part or workload: {', '.join(unknown)}\n{__doc__}")
-workloads = [name for name in WORKLOADS if name in sys.argv]
-parts = [part for part in PARTS if part in sys.argv] or (BINDINGS if workloads else PARTS)
+workloads = [name for name in WORKLOADS if name in words]
+parts = [part for part in PARTS if part in words] or (BINDINGS if workloads else PARTS)
 if chosen := [binding for binding in BINDINGS if binding in parts]:
     for workload in workloads or WORKLOADS:
         slowdowns(workload, chosen)
@@ -127,3 +143,7 @@ if "size" in parts:
     sizes()
 if "memory" in parts:
     memory_over_time()
+if faults:
+    raise SystemExit(
+        "\n".join(["Some profiles are not whole, so their figures are void:", *faults])
+    )
