@@ -6,6 +6,7 @@
 #include "runtime/collector/buffers.h"
 #include "runtime/collector/counting/counting.h"
 #include "runtime/collector/launches.h"
+#include "runtime/collector/padding.h"
 #include "runtime/collector/records.h"
 #include "runtime/collector/timeline.h"
 #include "runtime/collector/worker.h"
@@ -32,6 +33,7 @@ static const struct reader readers[] = {
 };
 
 static _Atomic bool flushing;
+static uint8_t was_per_thread;
 
 static void take_record(const CUpti_Activity *record)
 {
@@ -45,8 +47,7 @@ static void take_record(const CUpti_Activity *record)
 
 static void count_as_lost(const CUpti_Activity *record)
 {
-	(void)record;
-	gp_count_loss(GP_LOSS_BACKLOG, 1);
+	gp_count_loss(GP_LOSS_BACKLOG, !gp_call_is_own(record));
 }
 
 static void read_buffer(const struct gp_buffer *buffer, void (*take)(const CUpti_Activity *record))
@@ -64,6 +65,7 @@ static void CUPTIAPI lend_buffer(uint8_t **data, size_t *size, size_t *most_reco
 	int saved_errno = errno;
 	struct gp_buffer *buffer = gp_buffer_get();
 
+	gp_padding_note_lent(buffer);
 	*data = buffer ? buffer->data : NULL;
 	*size = buffer ? GP_BUFFER_BYTES : 0;
 	*most_records = 0;
@@ -79,8 +81,9 @@ static void CUPTIAPI take_buffer_back(CUcontext context, uint32_t stream, uint8_
 	(void)context, (void)stream, (void)size;
 	if (!buffer)
 		return;
+	gp_padding_note_returned(buffer);
 	buffer->valid_bytes = valid_bytes;
-	/* A flush returns every thread's buffer at once, and the worker takes them right after. */
+	/* A flush may return many buffers at once, and the worker takes them right after. */
 	if (gp_buffer_enqueue(buffer, atomic_load(&flushing))) {
 		gp_worker_wake();
 	} else {
@@ -100,12 +103,37 @@ static void disable_all(void)
 	gp_vendor.cuptiSetThreadIdType(CUPTI_ACTIVITY_THREAD_ID_TYPE_DEFAULT);
 }
 
+/*
+ * With a buffer for each thread, which is CUPTI 13's default, a flush can crash a thread that it
+ * meets in the middle of a launch. Before 12.3 there is no such setting.
+ */
+static void share_one_buffer(void)
+{
+	uint8_t per_thread = false;
+	size_t size = sizeof(per_thread);
+
+	gp_vendor.cuptiActivityGetAttribute(GP_PER_THREAD_BUFFERS, &size, &was_per_thread);
+	if (was_per_thread)
+		gp_vendor.cuptiActivitySetAttribute(GP_PER_THREAD_BUFFERS, &size, &per_thread);
+}
+
+/* Only once nothing is enabled and every buffer is back. */
+static void restore_buffering(void)
+{
+	size_t size = sizeof(was_per_thread);
+
+	if (was_per_thread)
+		gp_vendor.cuptiActivitySetAttribute(GP_PER_THREAD_BUFFERS, &size, &was_per_thread);
+}
+
 int gp_activity_start(void)
 {
-	int err = gp_cupti_check(
+	int err;
+
+	share_one_buffer();
+	err = gp_cupti_check(
 		gp_vendor.cuptiActivityRegisterCallbacks(lend_buffer, take_buffer_back),
 		"register with CUPTI");
-
 	if (err)
 		return err;
 	gp_vendor.cuptiSetThreadIdType(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
@@ -131,6 +159,7 @@ void gp_activity_stop(void)
 	gp_counting_stop();
 	disable_all();
 	gp_activity_flush(true);
+	restore_buffering();
 	gp_self.traces_gpu = false;
 }
 
@@ -163,6 +192,8 @@ void gp_activity_flush(bool forced)
 	atomic_store(&flushing, true);
 	gp_vendor.cuptiActivityFlushAll(forced ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
 	atomic_store(&flushing, false);
+	if (!forced)
+		gp_padding_fill();
 	gp_activity_take_buffers();
 	if (gp_vendor.cuptiActivityGetNumDroppedRecords(NULL, 0, &dropped) == CUPTI_SUCCESS)
 		gp_count_loss(GP_LOSS_IN_CUPTI, (int64_t)dropped);

@@ -1,4 +1,4 @@
-/* Allocations and their peak. Each thread has its own buffer, so records come out of order. */
+/* Allocations and their peak. CUPTI holds some buffers back, so records come out of order. */
 #include <stdlib.h>
 
 #include "runtime/collector/link.h"

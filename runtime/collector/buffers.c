@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#define MOST_QUEUED 16
+#define MOST_QUEUED (16 * GP_MIB / GP_BUFFER_BYTES)
 /* Buffers beyond these give their pages back, so that a burst leaves no lasting cost. */
-#define MOST_KEPT_RESIDENT 4
+#define MOST_KEPT_RESIDENT (4 * GP_MIB / GP_BUFFER_BYTES)
 
 /* Never held across a call into CUPTI, whose callbacks take it. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;

@@ -4,7 +4,8 @@
 
 #include "runtime/base/base.h"
 
-#define GP_BUFFER_BYTES GP_MIB
+/* About a thousand launches. A larger one would take longer to pad. */
+#define GP_BUFFER_BYTES (256 * GP_KIB)
 
 struct gp_buffer {
 	struct gp_buffer *next;  /* in the pool or the queue */

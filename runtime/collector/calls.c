@@ -5,8 +5,10 @@
 
 #include "runtime/base/text.h"
 #include "runtime/collector/launches.h"
+#include "runtime/collector/padding.h"
 #include "runtime/collector/records.h"
 #include "runtime/collector/window.h"
+#include "runtime/collector/worker.h"
 
 /* Ids are chosen by name at run time, so that calls newer than our headers are covered. */
 #define MOST_IDS 2048
@@ -94,7 +96,8 @@ static int switch_api(const struct api *api, bool on)
 					 : gp_vendor.cuptiActivityDisable(api->kind),
 				      "trace CUDA calls");
 	for (CUpti_CallbackId id = 1; id < MOST_IDS; id++)
-		if (is_wanted(&api->calls[id]))
+		if (is_wanted(&api->calls[id]) ||
+		    (api->kind == CUPTI_ACTIVITY_KIND_DRIVER && id == GP_PADDING_CALL))
 			switch_call(id, on);
 	return 0;
 }
@@ -138,6 +141,12 @@ static int64_t name_of(struct call *call)
 	return call->name;
 }
 
+bool gp_call_is_own(const CUpti_Activity *record)
+{
+	return record->kind == CUPTI_ACTIVITY_KIND_DRIVER &&
+	       (pid_t)((const CUpti_ActivityAPI *)record)->threadId == gp_worker_thread();
+}
+
 void gp_take_call(const void *record)
 {
 	const CUpti_ActivityAPI *made = record;
@@ -145,7 +154,8 @@ void gp_take_call(const void *record)
 	struct call *call = call_of(made);
 	struct gp_span span;
 
-	if (!is_wanted(call) || !gp_span_read(&span, made->start, made->end))
+	if (!is_wanted(call) || gp_call_is_own(record) ||
+	    !gp_span_read(&span, made->start, made->end))
 		return;
 	key.name = name_of(call);
 	if (!key.driver && made->cbid == CUPTI_RUNTIME_TRACE_CBID_cudaDeviceReset_v3020)

@@ -26,6 +26,8 @@ void gp_take_memset(const void *record);
 
 int gp_calls_enable(void);
 void gp_calls_disable(void);
+/* Whether a record of any kind is of a call that the collector made itself. */
+bool gp_call_is_own(const CUpti_Activity *record);
 void gp_take_call(const void *record);
 /* Looks for cudaProfilerStart() and its like, in a record of any kind. */
 void gp_take_request(const CUpti_Activity *record);

@@ -7,6 +7,9 @@
 
 #include "runtime/base/base.h"
 
+/* CUPTI_ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER, which headers before 12.3 lack. */
+#define GP_PER_THREAD_BUFFERS ((CUpti_ActivityAttribute)9)
+
 #define GP_CUPTI_FUNCTIONS(F)                         \
 	F(cuptiGetVersion)                            \
 	F(cuptiGetResultString)                       \
@@ -18,6 +21,7 @@
 	F(cuptiActivityConfigureUnifiedMemoryCounter) \
 	F(cuptiActivityFlushAll)                      \
 	F(cuptiActivityGetAttribute)                  \
+	F(cuptiActivitySetAttribute)                  \
 	F(cuptiActivityGetNextRecord)                 \
 	F(cuptiActivityGetNumDroppedRecords)
 

@@ -18,7 +18,7 @@
 #include "runtime/collector/session.h"
 #include "runtime/collector/window.h"
 
-/* On a busy GPU, CUPTI returns a buffer one flush late; with the recorder's write that is 1.5 s. */
+/* On a busy GPU, CUPTI returns a buffer one flush late; a kill then costs at most 1.6 s. */
 #define FLUSH_PERIOD_NS (500 * GP_MILLISECOND)
 #define IDLE_WAIT_NS (250 * GP_MILLISECOND)
 #define BUSY_WAIT_NS (2 * GP_MILLISECOND)
@@ -36,6 +36,7 @@ enum state {
 /* Futexes, because the application may close any descriptor, and signal handlers wait on these. */
 static _Atomic uint32_t wakes, state, handing_over;
 static pid_t owner;
+static _Atomic pid_t own_thread;
 
 static void wait_while(_Atomic uint32_t *word, uint32_t value, int64_t ns)
 {
@@ -57,6 +58,11 @@ static bool change_state(uint32_t from, uint32_t to)
 	if (changed)
 		wake_all(&state);
 	return changed;
+}
+
+pid_t gp_worker_thread(void)
+{
+	return own_thread;
 }
 
 void gp_worker_wake(void)
@@ -136,6 +142,7 @@ static void *work(void *unused)
 {
 	int64_t next_flush_ns = gp_now_ns() + FLUSH_PERIOD_NS;
 
+	own_thread = (pid_t)syscall(SYS_gettid);
 	gp_session_lock();
 	while (!gp_link_is_ending()) {
 		uint32_t seen = atomic_load(&wakes);

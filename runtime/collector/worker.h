@@ -2,7 +2,10 @@
 #ifndef GP_WORKER_H
 #define GP_WORKER_H
 
+#include <sys/types.h>
+
 int gp_worker_start(void);
+pid_t gp_worker_thread(void);
 void gp_worker_wake(void);
 
 /*

@@ -64,8 +64,12 @@ static void must(CUptiResult result)
 
 int InitializeInjection(void)
 {
+	uint8_t per_thread = false;
+	size_t size = sizeof(per_thread);
 	pthread_t flusher;
 
+	must(cuptiActivitySetAttribute(CUPTI_ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER, &size,
+				       &per_thread));
 	must(cuptiActivityRegisterCallbacks(lend, discard));
 	for (size_t i = 0; i < GP_COUNT(kinds); i++)
 		must(cuptiActivityEnable(kinds[i]));

@@ -167,3 +167,11 @@ cupti_in_use() {
 	same "$output" /their/tool.so
 	check "assert '/their/tool.so' in rows(task(), 'sources', status='unavailable', name='collector')[0]['detail']"
 }
+
+@test "records get out while the GPU is never idle, and the collector's own calls are not among them" {
+	for words in summary trace,api; do
+		run -137 gpuprof run --gpuprof=$words -- timeout -s KILL 3 standin_app change never-idle replay 2 sleep 9000
+		check "same((total(task(), 'kernels', 'calls'), rows(task(), 'api', name='cuDeviceGet', driver=1)), (2 * $KERNELS, []))"
+		rm ./*.h5
+	done
+}

@@ -13,6 +13,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "runtime/collector/vendor.h"
 #include "tests/standin/standin_cupti.h"
 
 static struct replay_changes changes;
@@ -43,6 +44,7 @@ static void busy(const char *unused)
 {
 	struct timespec now;
 
+	changes.never_idle = true;
 	for ((void)unused;; usleep(20000)) {
 		replay("1");
 		clock_gettime(CLOCK_REALTIME, &now);
@@ -54,7 +56,8 @@ static void change(const char *what)
 {
 	changes = (struct replay_changes){ .new_shapes = !strcmp(what, "shapes"),
 					   .new_names = !strcmp(what, "names"),
-					   .unfinished = !strcmp(what, "unfinished") };
+					   .unfinished = !strcmp(what, "unfinished"),
+					   .never_idle = !strcmp(what, "never-idle") };
 }
 
 static void name_from(const char *path)
@@ -191,12 +194,16 @@ static void rival_complete(CUcontext context, uint32_t stream, uint8_t *buffer, 
 static void rival(const char *what)
 {
 	void *cupti = dlopen("libcupti.so.13", RTLD_NOW);
+	uint8_t per_thread = false;
+	size_t size = sizeof(per_thread);
 
 	if (!strcmp(what, "stop")) {
 		CUPTI(cuptiActivityFlushAll)(0);
 		return;
 	}
 	CUPTI(cuptiActivityRegisterCallbacks)(rival_request, rival_complete);
+	CUPTI(cuptiActivityGetAttribute)(GP_PER_THREAD_BUFFERS, &size, &per_thread);
+	dprintf(STDOUT_FILENO, "a buffer for each thread: %d\n", per_thread);
 	CUPTI(cuptiActivityEnable)(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
 }
 

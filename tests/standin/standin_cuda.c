@@ -1,11 +1,14 @@
 /* Stands in for the CUDA driver, libcuda.so.1: injects as the real one does, and has one device. */
 #include <cuda.h>
+#include <cupti_driver_cbid.h>
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+
+#include "tests/standin/standin_cupti.h"
 
 /* A context shows in /proc as a mapping of this device; the tests supply a file of that name. */
 static void map_device(void)
@@ -40,6 +43,13 @@ CUresult cuDriverGetVersion(int *driverVersion)
 
 CUresult cuDeviceGet(CUdevice *device, int ordinal)
 {
+	static __typeof__(standin_driver_call) *trace;
+	void *cupti = trace ? NULL : dlopen("libcupti.so.13", RTLD_NOW | RTLD_NOLOAD);
+
+	if (cupti)
+		trace = dlsym(cupti, "standin_driver_call");
+	if (trace)
+		trace(CUPTI_DRIVER_TRACE_CBID_cuDeviceGet);
 	*device = ordinal;
 	return ordinal ? CUDA_ERROR_INVALID_DEVICE : CUDA_SUCCESS;
 }

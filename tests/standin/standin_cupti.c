@@ -10,6 +10,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "runtime/collector/vendor.h"
 #include "tests/standin/recording.h"
 
 #define MOST_KINDS 128
@@ -26,6 +27,7 @@ static CUpti_BuffersCallbackRequestFunc request;
 static CUpti_BuffersCallbackCompleteFunc complete;
 static uint8_t *buffer;
 static size_t buffer_size, buffer_used;
+static bool per_thread = true, gpu_is_busy;
 
 static const struct entry *next_entry(const struct entry *entry)
 {
@@ -132,6 +134,33 @@ static void change_kernel(CUpti_ActivityKernel9 *kernel, const struct replay_cha
 		kernel->start = kernel->end = 0;
 }
 
+static void *append(const void *record, size_t bytes)
+{
+	size_t most_records;
+
+	if (buffer_used + bytes > buffer_size) {
+		deliver();
+		request(&buffer, &buffer_size, &most_records);
+	}
+	buffer_used += bytes;
+	return memcpy(buffer + buffer_used - bytes, record, bytes);
+}
+
+void standin_driver_call(unsigned int id)
+{
+	CUpti_ActivityAPI call = { .kind = CUPTI_ACTIVITY_KIND_DRIVER,
+				   .cbid = id,
+				   .threadId = gettid() };
+	struct timespec now;
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	call.start = call.end = now.tv_sec * 1000000000ULL + now.tv_nsec;
+	pthread_mutex_lock(&lock);
+	if (request && is_enabled((const void *)&call))
+		append(&call, sizeof(call));
+	pthread_mutex_unlock(&lock);
+}
+
 void standin_replay(const struct replay_changes *changes)
 {
 	static uint32_t replays;
@@ -139,18 +168,13 @@ void standin_replay(const struct replay_changes *changes)
 
 	pthread_mutex_lock(&lock);
 	replays++;
+	gpu_is_busy = changes->never_idle;
 	for (const struct entry *entry = NULL; request && (entry = next_entry(entry));) {
 		CUpti_Activity *record;
-		size_t most_records;
 
 		if (entry->kind != ENTRY_RECORD || !is_enabled((const void *)(entry + 1)))
 			continue;
-		if (buffer_used + entry->bytes > buffer_size) {
-			deliver();
-			request(&buffer, &buffer_size, &most_records);
-		}
-		record = memcpy(buffer + buffer_used, entry + 1, entry->bytes);
-		buffer_used += entry->bytes;
+		record = append(entry + 1, entry->bytes);
 		shift_times(record, &shift_ns);
 		renumber(record, replays);
 		if (record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) {
@@ -181,19 +205,36 @@ CUptiResult cuptiActivityGetAttribute(CUpti_ActivityAttribute attr, size_t *valu
 {
 	pthread_t thread;
 
-	(void)attr;
 	memset(value, 0, *valueSize);
+	if (attr == GP_PER_THREAD_BUFFERS)
+		*(uint8_t *)value = per_thread;
 	/* The real one starts its thread at whichever call comes first. */
-	if (!request && !pthread_create(&thread, NULL, linger, NULL))
+	if (!request && attr != GP_PER_THREAD_BUFFERS &&
+	    !pthread_create(&thread, NULL, linger, NULL))
 		pthread_detach(thread);
+	return CUPTI_SUCCESS;
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): CUPTI's prototype. */
+CUptiResult cuptiActivitySetAttribute(CUpti_ActivityAttribute attr, size_t *valueSize, void *value)
+{
+	(void)valueSize;
+	/* The real one's behaviour is undefined then. */
+	if (buffer || kind_enabled[CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL])
+		abort();
+	if (attr == GP_PER_THREAD_BUFFERS)
+		per_thread = *(const uint8_t *)value;
 	return CUPTI_SUCCESS;
 }
 
 CUptiResult cuptiActivityFlushAll(uint32_t flag)
 {
-	(void)flag;
+	/* The real one crashes only now and then, when it meets another thread's launch. */
+	if (per_thread && gettid() != getpid())
+		abort();
 	pthread_mutex_lock(&lock);
-	deliver();
+	if (flag || !gpu_is_busy)
+		deliver();
 	pthread_mutex_unlock(&lock);
 	return CUPTI_SUCCESS;
 }

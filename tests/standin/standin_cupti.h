@@ -8,9 +8,12 @@
 struct replay_changes {
 	const char *name;
 	bool new_shapes, new_names, unfinished;
+	bool never_idle; /* so that only a forced flush returns the buffer being filled */
 };
 
 /* Produces the enabled records of the file in STANDIN_RECORDING once, moved to the present. */
 void standin_replay(const struct replay_changes *changes);
+/* Produces the record of one call, if it is enabled. */
+void standin_driver_call(unsigned int id);
 
 #endif

@@ -1,0 +1,23 @@
+/*
+ * A flush returns no buffer that holds an unfinished kernel, and on a busy GPU the one being filled
+ * always does. So the worker fills it up with records of a trivial call, and CUPTI moves on to the
+ * next.
+ */
+#ifndef GP_PADDING_H
+#define GP_PADDING_H
+
+#include <cupti_driver_cbid.h>
+
+#include "runtime/collector/buffers.h"
+#include "runtime/collector/vendor.h"
+
+#define GP_PADDING_CALL CUPTI_DRIVER_TRACE_CBID_cuDeviceGet
+
+/* For CUPTI's buffer callbacks. */
+void gp_padding_note_lent(const struct gp_buffer *buffer);
+void gp_padding_note_returned(const struct gp_buffer *buffer);
+
+/* For the worker, after a flush. */
+void gp_padding_fill(void);
+
+#endif
