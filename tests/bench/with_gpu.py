@@ -30,9 +30,9 @@ TOOLS = {
 # The length of a loop of a third to half a second, and its turns in a round: more where the host
 # sets the pace, which is the noisier.
 WORKLOADS = {
-    "small": (TRAIN, 25, 7),
+    "small": (TRAIN, 20, 5),
     "large": (TRAIN, 8, 2),
-    "empty": (["launches"], 75000, 7),
+    "empty": (["launches"], 70000, 5),
     "short": (["launches"], 25000, 2),
     "long": (["launches"], 3000, 2),
     "graph": (["launches"], 25000, 2),
