@@ -80,8 +80,16 @@ static void apply(const struct gp_trace_allocation_row *change)
 /* A change without a name stands for a reset. */
 void gp_allocations_settle(void)
 {
-	if (count)
-		qsort(pending, count, sizeof(*pending), compare_times);
+	static int64_t latest_ns = INT64_MIN;
+
+	if (!count)
+		return;
+	qsort(pending, count, sizeof(*pending), compare_times);
+	if (pending[0].start_ns < latest_ns)
+		gp_remark(GP_REMARK_PEAK, "estimated",
+			  "CUPTI held some allocations or releases back behind running work, so "
+			  "the peaks may be off");
+	latest_ns = GP_MAX(latest_ns, pending[count - 1].start_ns);
 	for (size_t i = 0; i < count; i++) {
 		if (pending[i].name)
 			apply(&pending[i]);
