@@ -107,35 +107,32 @@ static void disable_all(void)
  * With a buffer for each thread, which is CUPTI 13's default, a flush can crash a thread that it
  * meets in the middle of a launch. Before 12.3 there is no such setting.
  */
-static void share_one_buffer(void)
+static int share_one_buffer(void)
 {
 	uint8_t per_thread = false;
 	size_t size = sizeof(per_thread);
 
 	gp_vendor.cuptiActivityGetAttribute(GP_PER_THREAD_BUFFERS, &size, &was_per_thread);
-	if (was_per_thread)
-		gp_vendor.cuptiActivitySetAttribute(GP_PER_THREAD_BUFFERS, &size, &per_thread);
+	if (!was_per_thread)
+		return 0;
+	return gp_cupti_check(
+		gp_vendor.cuptiActivitySetAttribute(GP_PER_THREAD_BUFFERS, &size, &per_thread),
+		"trace the GPU safely");
 }
 
-/* Only once nothing is enabled and every buffer is back. */
-static void restore_buffering(void)
+void gp_activity_restore_buffering(void)
 {
 	size_t size = sizeof(was_per_thread);
 
 	if (was_per_thread)
 		gp_vendor.cuptiActivitySetAttribute(GP_PER_THREAD_BUFFERS, &size, &was_per_thread);
+	was_per_thread = false;
 }
 
-int gp_activity_start(void)
+static int enable_all(void)
 {
-	int err;
+	int err = 0;
 
-	share_one_buffer();
-	err = gp_cupti_check(
-		gp_vendor.cuptiActivityRegisterCallbacks(lend_buffer, take_buffer_back),
-		"register with CUPTI");
-	if (err)
-		return err;
 	gp_vendor.cuptiSetThreadIdType(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
 	for (size_t i = 0; !err && i < GP_COUNT(readers); i++)
 		if (!readers[i].enabled_elsewhere)
@@ -143,8 +140,23 @@ int gp_activity_start(void)
 					     "trace the GPU");
 	if (!err)
 		err = gp_calls_enable();
-	if (err) {
+	if (err)
 		disable_all();
+	return err;
+}
+
+int gp_activity_start(void)
+{
+	int err = share_one_buffer();
+
+	if (!err)
+		err = gp_cupti_check(
+			gp_vendor.cuptiActivityRegisterCallbacks(lend_buffer, take_buffer_back),
+			"register with CUPTI");
+	if (!err)
+		err = enable_all();
+	if (err) {
+		gp_activity_restore_buffering();
 		return err;
 	}
 	gp_self.traces_gpu = true;
@@ -159,7 +171,6 @@ void gp_activity_stop(void)
 	gp_counting_stop();
 	disable_all();
 	gp_activity_flush(true);
-	restore_buffering();
 	gp_self.traces_gpu = false;
 }
 

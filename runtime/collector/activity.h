@@ -8,8 +8,11 @@ int gp_activity_start(void);
 
 /* The rest is for the worker thread, and does nothing unless CUPTI is ours. */
 
-/* Takes the last records, and leaves CUPTI as it was found. */
+/* Takes the last records, and turns off all that was turned on. */
 void gp_activity_stop(void);
+/* After that, for another profiler. Not without need: CUPTI does not guard this against launches.
+ */
+void gp_activity_restore_buffering(void);
 /* Returns false if it wants to be called again soon. */
 bool gp_activity_take_buffers(void);
 /* Brings the store up to date. A forced flush also takes work that has not finished. */

@@ -113,6 +113,7 @@ static void pause_until_resumed(void)
 static void hand_over(void)
 {
 	gp_activity_stop();
+	gp_activity_restore_buffering();
 	gp_store_remark(
 		&gp_self.store,
 		(struct gp_remark){ 0, GP_REMARK_HANDED_OVER, "cupti", "partial", 0 },

@@ -102,6 +102,11 @@ same({r['name']: (r['calls'], r['gpu_ns'], r['gpu_calls']) for r in rows(task(),
 	check "same(total(task(), 'kernels', 'calls'), 2 * $KERNELS); assert 'handed over' in task().attrs['reason']"
 }
 
+@test "when CUPTI refuses us, a later profiler finds it as it would alone" {
+	program=(standin_app replay 1 rival start)
+	same "$(STANDIN_REFUSE=1 profiled summary "${program[@]}")" "$("${program[@]}")"
+}
+
 @test "a profiler that started first is left alone" {
 	program=(standin_app rival start replay 3 rival stop)
 	same "$(profiled summary "${program[@]}")" "$("${program[@]}")"
