@@ -5,7 +5,7 @@
 
 #define MIXER 0x9e3779b97f4a7c15ULL
 
-/* Every event passes through here, and gp_hash() takes three times as long. */
+/* Every event passes through here, so it mixes each word once where gp_hash() does twice. */
 static size_t hash_key(const char *key, size_t bytes)
 {
 	uint64_t hash = 0, word;

@@ -10,8 +10,7 @@ int gp_activity_start(void);
 
 /* Takes the last records, and turns off all that was turned on. */
 void gp_activity_stop(void);
-/* After that, for another profiler. Not without need: CUPTI does not guard this against launches.
- */
+/* After that, and only for another profiler: it may not be safe beside a launch. */
 void gp_activity_restore_buffering(void);
 /* Returns false if it wants to be called again soon. */
 bool gp_activity_take_buffers(void);

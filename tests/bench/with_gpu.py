@@ -38,7 +38,7 @@ WORKLOADS = {
     "graph": (["launches"], 25000, 2),
     "sync": (["launches"], 12000, 2),
 }
-# Seven copies of the large model do not fit on one GPU.
+# Every run keeps its copy of the large model on the GPU.
 LEFT_OUT = {"large": ("CUPTI alone", "trace")}
 WHOLE_RUNS = {
     "A million launches": (["launches", "empty", 999000], 10**6),
