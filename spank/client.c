@@ -27,6 +27,9 @@ void gp_client_check_stray_word(void)
 	ssize_t bytes = gp_read_file("/proc/self/cmdline", line, sizeof(line));
 	bool is_value = false;
 
+	/* Telling words apart searches PATH, which no job without the option should pay for. */
+	if (bytes <= 0 || !memmem(line, bytes, "--gpuprof", sizeof("--gpuprof")))
+		return;
 	for (const char *word = line; word < line + bytes; word += strlen(word) + 1) {
 		const char *next = word + strlen(word) + 1;
 
