@@ -30,7 +30,7 @@ static int add_unit(void *context, const struct gp_owner_key *owner, const void 
 
 	(void)owner;
 	if (!unit)
-		return gp_fail(-ENOMEM, "out of memory");
+		return gp_out_of_memory();
 	/* A counter with a total is an amount, whose points are rates. */
 	gp_format(unit->text, sizeof(unit->text), "%s%s", counter->unit,
 		  isnan(counter->total) ? "" : "/s");
@@ -77,7 +77,7 @@ static int add_point(struct scan *scan, const struct gp_owner_key *owner,
 	if (err || point->duration_ns <= 0 || !isfinite(point->mean))
 		return err;
 	if (!gp_reserve(&scan->points, &scan->capacity, scan->count + 1, sizeof(*point)))
-		return gp_fail(-ENOMEM, "out of memory");
+		return gp_out_of_memory();
 	scan->points[scan->count++] = *point;
 	return 0;
 }

@@ -71,7 +71,7 @@ static void write_packet(struct gp_packets *packets, size_t start)
 
 	gp_message_close(message, start);
 	if (!packets->err && message->out_of_memory)
-		packets->err = gp_fail(-ENOMEM, "out of memory");
+		packets->err = gp_out_of_memory();
 	if (!packets->err && !fwrite_unlocked(message->bytes, message->length, 1, packets->out))
 		packets->err = gp_fail_errno("cannot write the trace");
 	message->length = 0;

@@ -155,7 +155,7 @@ static int add_allocation(void *context, const struct gp_owner_key *owner, const
 	key.name = change->name;
 	held = gp_rowset_touch(&tracing->held, &key, SIZE_MAX);
 	if (!held)
-		return gp_fail(-ENOMEM, "out of memory");
+		return gp_out_of_memory();
 	held->bytes += change->change_bytes;
 	if (in_window(tracing, change->start_ns, 0))
 		add_value(tracing, &key, "B", change->start_ns, (double)held->bytes);

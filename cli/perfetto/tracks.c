@@ -40,7 +40,7 @@ static int add_label(struct gp_tracks *tracks, struct label label)
 	struct label *stored = gp_rowset_touch(&tracks->labels, &label, SIZE_MAX);
 
 	if (!stored)
-		return gp_fail(-ENOMEM, "out of memory");
+		return gp_out_of_memory();
 	*stored = label;
 	return 0;
 }

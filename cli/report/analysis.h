@@ -107,8 +107,6 @@ bool gp_report_under_slurm(const struct gp_report *report);
 const char *gp_report_launcher(const struct gp_report *report);
 
 /* For the parts of the analysis. */
-#define gp_out_of_memory() gp_fail(-ENOMEM, "out of memory")
-
 struct gp_scan {
 	enum gp_table_id table;
 	gp_row_visitor *visit;

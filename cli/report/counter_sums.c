@@ -39,7 +39,7 @@ static int add_counter(void *context, const struct gp_owner_key *owner, const vo
 		return 0;
 	sum = gp_rowset_touch(&scan->figures->counters, &counter->name, SIZE_MAX);
 	if (!sum)
-		return gp_fail(-ENOMEM, "out of memory");
+		return gp_out_of_memory();
 	GP_SET_TEXT(sum->unit, counter->unit);
 	GP_SET_TEXT(sum->source, counter->source);
 	sum->peak = sum->seconds > 0 ? fmax(sum->peak, counter->peak) : counter->peak;
@@ -82,7 +82,7 @@ static int add_gpu(void *context, const struct gp_owner_key *owner, const void *
 	struct gp_gpu_sum *sum = gp_rowset_touch(&scan->figures->gpus, &gpu->device, SIZE_MAX);
 
 	if (!sum)
-		return gp_fail(-ENOMEM, "out of memory");
+		return gp_out_of_memory();
 	if (scan->figures->gpus.count == known) {
 		join_turns(&sum->row, gpu);
 		return 0;

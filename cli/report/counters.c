@@ -177,7 +177,7 @@ static int add_counted(void *context, const struct gp_owner_key *owner, const vo
 		gp_rowset_touch(&scan->rows, (const char *)row + COUNTED_KEY_OFFSET, SIZE_MAX);
 
 	if (!counted)
-		return gp_fail(-ENOMEM, "out of memory");
+		return gp_out_of_memory();
 	if (scan->rows.count == known && measurements <= counted->measurements)
 		return 0;
 	memcpy(&counted->row, row, table->row_bytes);

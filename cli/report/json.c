@@ -75,7 +75,7 @@ static int add_row(void *context, const struct gp_owner_key *owner, const void *
 	const struct rows *rows = context;
 
 	if (json_array_append_new(rows->list, add_fields(owner_object(owner), rows, row)))
-		return gp_fail(-ENOMEM, "out of memory");
+		return gp_out_of_memory();
 	return 0;
 }
 
@@ -282,7 +282,7 @@ int gp_json_report(json_t **value, const struct gp_report *report)
 						   GP_TABLE_PROCESS,    GP_TABLE_DEVICE,
 						   GP_TABLE_ALLOCATION, GP_TABLE_SOURCE };
 	json_t *root = head_value(report);
-	int err = root ? 0 : gp_fail(-ENOMEM, "out of memory");
+	int err = root ? 0 : gp_out_of_memory();
 
 	add_overview(root, report);
 	for (enum gp_section_id id = 0; !err && id < GP_SECTION_COUNT; id++)

@@ -41,7 +41,7 @@ static int add_process(void *context, const struct gp_owner_key *owner, const vo
 
 	(void)row;
 	if (unfinished_task(ranks, owner) && !gp_rowset_touch(&ranks->all, &number, SIZE_MAX))
-		return gp_fail(-ENOMEM, "out of memory");
+		return gp_out_of_memory();
 	return 0;
 }
 

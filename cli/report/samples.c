@@ -72,7 +72,7 @@ static int add_row(void *context, const struct gp_owner_key *owner, const void *
 	added = add_total(&summary->lists[FUNCTIONS], total) &&
 		(!line.file || add_total(&summary->lists[LINES], line)) &&
 		(idle.samples <= 0 || add_total(&summary->lists[GPU_IDLE], idle));
-	return added ? 0 : gp_fail(-ENOMEM, "out of memory");
+	return added ? 0 : gp_out_of_memory();
 }
 
 static int compare_totals(const void *a, const void *b)

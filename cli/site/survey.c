@@ -31,9 +31,9 @@ static int add_file(struct listing *listing, const char *path, int64_t changed_n
 {
 	if (!gp_reserve(&listing->files, &listing->capacity, listing->count + 1,
 			sizeof(struct file)))
-		return gp_fail(-ENOMEM, "out of memory");
+		return gp_out_of_memory();
 	listing->files[listing->count] = (struct file){ strdup(path), changed_ns };
-	return listing->files[listing->count++].path ? 0 : gp_fail(-ENOMEM, "out of memory");
+	return listing->files[listing->count++].path ? 0 : gp_out_of_memory();
 }
 
 static int take_entry(struct gp_survey *survey, struct listing *listing, FTS *walk, FTSENT *entry)
@@ -94,7 +94,7 @@ static int add_job(struct gp_survey *survey, const struct gp_job_usage *read, in
 	struct gp_site_job *job = gp_rowset_touch(&survey->jobs, &read->identity, SIZE_MAX);
 
 	if (!job)
-		return gp_fail(-ENOMEM, "out of memory");
+		return gp_out_of_memory();
 	survey->copies += job->row.usage.jobs;
 	if (job->row.usage.jobs && job->changed_ns >= changed_ns)
 		return 0;

@@ -36,7 +36,7 @@ static int add_to_sum(struct gp_rowset *sums, const struct gp_site_row *row)
 	struct gp_site_row *sum = gp_rowset_touch(sums, row->keys, SIZE_MAX);
 
 	if (!sum)
-		return gp_fail(-ENOMEM, "out of memory");
+		return gp_out_of_memory();
 	gp_usage_add(&sum->usage, &row->usage);
 	return 0;
 }

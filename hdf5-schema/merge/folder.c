@@ -58,7 +58,7 @@ int gp_folder_list(struct gp_folder *folder)
 	while (!err && (file = readdir(listing))) {
 		if (!gp_reserve(&folder->entries, &folder->capacity, folder->count + 1,
 				sizeof(*folder->entries)))
-			err = gp_fail(-ENOMEM, "out of memory");
+			err = gp_out_of_memory();
 		else
 			folder->count += parse_name(file->d_name, &folder->entries[folder->count]);
 	}

@@ -140,7 +140,7 @@ static int keep_old_tasks(const struct pass *pass, struct gp_profile_writer *wri
 		const struct gp_spool_entry *entry = &pass->folder.entries[i];
 
 		if (entry->readable && !gp_rowset_touch(&replaced, &entry->owner, SIZE_MAX))
-			err = gp_fail(-ENOMEM, "out of memory");
+			err = gp_out_of_memory();
 	}
 	if (!err)
 		err = gp_profile_copy_tasks(writer, &pass->target.old, &replaced);

@@ -63,20 +63,19 @@ static int write_buffered(struct gp_dataset *dataset, size_t chunk_rows)
 	const void *packed;
 
 	if (!gp_reserve(&dataset->rows, &dataset->capacity, chunk_rows, dataset->row_bytes))
-		return gp_fail(-ENOMEM, "out of memory");
+		return gp_out_of_memory();
 	/* HDF5 stores the last chunk at full size too. */
 	memset(dataset->rows + count * dataset->row_bytes, 0,
 	       (chunk_rows - count) * dataset->row_bytes);
 	packed = gp_chunk_pack(dataset->rows, chunk_rows, dataset->row_bytes, &bytes);
 	dataset->count = 0;
-	return packed ? write_chunk(dataset, packed, bytes, count)
-		      : gp_fail(-ENOMEM, "out of memory");
+	return packed ? write_chunk(dataset, packed, bytes, count) : gp_out_of_memory();
 }
 
 int gp_dataset_add(struct gp_dataset *dataset, const void *row)
 {
 	if (!gp_reserve(&dataset->rows, &dataset->capacity, dataset->count + 1, dataset->row_bytes))
-		return gp_fail(-ENOMEM, "out of memory");
+		return gp_out_of_memory();
 	memcpy(dataset->rows + dataset->count++ * dataset->row_bytes, row, dataset->row_bytes);
 	return dataset->count == GP_CHUNK_ROWS ? write_buffered(dataset, GP_CHUNK_ROWS) : 0;
 }

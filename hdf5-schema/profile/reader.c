@@ -50,7 +50,7 @@ static int read_dataset(const struct gp_profile *profile, hid_t parent, const ch
 	    H5Sget_simple_extent_dims(space, &total, NULL) < 0)
 		err = fail_damaged(profile);
 	else if (!(rows = malloc(GP_MIN(total + 1, GP_CHUNK_ROWS) * row_bytes)))
-		err = gp_fail(-ENOMEM, "out of memory");
+		err = gp_out_of_memory();
 	for (hsize_t first = 0; rows && !err && first < total; first += GP_CHUNK_ROWS) {
 		hsize_t count = GP_MIN(total - first, GP_CHUNK_ROWS);
 		hid_t window = H5Screate_simple(1, &count, NULL);
@@ -200,7 +200,7 @@ static int take_name(void *context, void *bytes)
 		name->demangled = strdup(row->demangled);
 	H5free_memory(row->name);
 	H5free_memory(row->demangled);
-	return name ? 0 : gp_fail(-ENOMEM, "out of memory");
+	return name ? 0 : gp_out_of_memory();
 }
 
 static int take_task(void *context, const struct gp_owner_key *owner, const void *row)
@@ -209,7 +209,7 @@ static int take_task(void *context, const struct gp_owner_key *owner, const void
 
 	if (!gp_reserve(&profile->tasks, &profile->task_capacity, profile->task_count + 1,
 			sizeof(*profile->tasks)))
-		return gp_fail(-ENOMEM, "out of memory");
+		return gp_out_of_memory();
 	profile->tasks[profile->task_count++] =
 		(struct gp_profile_task){ *owner, *(const struct gp_task_row *)row };
 	return 0;
@@ -228,7 +228,7 @@ static int take_process(void *context, const struct gp_owner_key *owner, const v
 		entry->value = process->rank;
 	key.key = -1 - process->rank;
 	if (!entry || !gp_rowset_touch(&profile->ranks, &key, SIZE_MAX))
-		return gp_fail(-ENOMEM, "out of memory");
+		return gp_out_of_memory();
 	return 0;
 }
 

@@ -18,16 +18,11 @@ struct step {
 	int64_t task_count;
 };
 
-static int out_of_memory(void)
-{
-	return gp_fail(-ENOMEM, "out of memory");
-}
-
 static int copy_names(struct gp_profile_writer *writer, const struct gp_names *names)
 {
 	gp_rowset_for_each(name, struct gp_name, &names->set)
 		if (!gp_names_restore(&writer->names, name->id, name->text, strlen(name->text)))
-			return out_of_memory();
+			return gp_out_of_memory();
 	return 0;
 }
 
@@ -92,7 +87,7 @@ static int add_summary_row(struct gp_profile_writer *writer, enum gp_table_id ta
 	if (table == GP_TABLE_TASK) {
 		writer->job.complete &= whole.row.task.complete == 1;
 		if (!gp_rowset_touch(&writer->tasks, owner, SIZE_MAX))
-			return out_of_memory();
+			return gp_out_of_memory();
 	}
 	return gp_dataset_add(&writer->summary[table], &whole);
 }
@@ -104,7 +99,7 @@ static int expect_tasks(struct gp_profile_writer *writer, const char *step_name,
 	GP_SET_TEXT(key.name, step_name);
 	step = gp_rowset_touch(&writer->expected, &key, SIZE_MAX);
 	if (!step)
-		return out_of_memory();
+		return gp_out_of_memory();
 	step->task_count = GP_MAX(step->task_count, GP_MIN(count, MOST_TASKS_IN_STEP));
 	return 0;
 }
@@ -136,7 +131,7 @@ static int add_step(struct gp_profile_writer *writer, const char *name,
 		return 0;
 	if (!gp_rowset_touch(&writer->steps, owner.step, SIZE_MAX) ||
 	    expect_tasks(writer, name, row->task_count))
-		return out_of_memory();
+		return gp_out_of_memory();
 	gp_format(path, sizeof(path), "/steps/%s", name);
 	err = create_group(writer->file, path, &group);
 	if (!err)
@@ -366,7 +361,7 @@ static int write_names(struct gp_profile_writer *writer)
 	int err = 0;
 
 	if (!rows)
-		return out_of_memory();
+		return gp_out_of_memory();
 	gp_rowset_for_each(name, struct gp_name, &writer->names.set) {
 		name->demangled = gp_demangle(name->text);
 		*row++ = (struct gp_name_row){ name->id, name->text,

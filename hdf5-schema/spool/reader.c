@@ -69,7 +69,7 @@ static int add_to_tail(struct gp_spool *spool, const struct gp_frame *frame)
 	if (!tail->rows)
 		tail->rows = malloc(GP_CHUNK_ROWS * table->row_bytes);
 	if (!tail->rows)
-		return gp_fail(-ENOMEM, "out of memory");
+		return gp_out_of_memory();
 	for (size_t i = 0; i < count; i++)
 		gp_row_import(table, tail->rows + tail->count++ * table->row_bytes,
 			      gp_frame_payload(frame) + i * frame->row_bytes, frame->row_bytes);

@@ -2,6 +2,7 @@
 #ifndef GP_BASE_H
 #define GP_BASE_H
 
+#include <errno.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -25,6 +26,7 @@
 void gp_error_set(const char *format, ...) GP_PRINTF(1, 2);
 const char *gp_error(void);
 #define gp_fail(err, ...) (gp_error_set(__VA_ARGS__), (err))
+#define gp_out_of_memory() gp_fail(-ENOMEM, "out of memory")
 
 /* Like gp_fail(), for a failed system call: appends errno's text and returns -errno. */
 int gp_fail_errno(const char *format, ...) GP_PRINTF(1, 2);

@@ -93,7 +93,7 @@ int gp_counted_start(const char *pattern)
 		return gp_fail(-EINVAL, "'%.200s' is not a regular expression", pattern);
 	counting.wanted = malloc(sizeof(*counting.wanted));
 	if (!counting.wanted)
-		return gp_fail(-ENOMEM, "out of memory");
+		return gp_out_of_memory();
 	gp_wanted_counters_parse(counting.wanted, getenv(GP_ENV_COUNTERS), &gp_self.spec);
 	counting.roofline = gp_self.spec.additions & GP_ADD_ROOFLINE ||
 			    !gp_wanted_counters_have(counting.wanted, GP_COUNTER_GPU);

@@ -66,7 +66,7 @@ static int receive_events(int socket)
 		return explain_refusal(head.error ? head.error : EMFILE);
 	count = (control.header.cmsg_len - CMSG_LEN(0)) / sizeof(int);
 	if (!gp_reserve(&rings.all, &rings.capacity, rings.count + count, sizeof(*rings.all)))
-		return gp_fail(-ENOMEM, "out of memory");
+		return gp_out_of_memory();
 	for (size_t i = 0; i < count; i++) {
 		struct ring *ring = &rings.all[rings.count++];
 
