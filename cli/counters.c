@@ -190,8 +190,8 @@ static int counters(int argc, char **argv)
 	list_papi(&listing);
 	list_gpus();
 	list_metrics(&listing);
-	if (fflush(stdout) || ferror(stdout))
-		return gp_exit_status(gp_fail_errno("cannot write to stdout"));
+	if (gp_stdout_status())
+		return GP_EXIT_FAILURE;
 	if (listing.word && !listing.shown)
 		return gp_exit_status(
 			gp_fail(-ENOENT, "no counter here has '%s' in its name", listing.word));

@@ -26,15 +26,11 @@ static struct gp_change unknown_change(const char *name)
 	return (struct gp_change){ .name = name, .ns = { NAN, NAN }, .calls = { NAN, NAN } };
 }
 
-static bool knows_gpu_work(const struct gp_report *report)
-{
-	return report->split.unknown_ns < report->split.allocated_ns;
-}
-
 /* An empty table means "none" only if its source was running. MPI's must be asked for. */
 static bool knows_section(const struct gp_report *report, enum gp_section_id id)
 {
-	return report->sections[id].count || (id != GP_SECTION_MPI && knows_gpu_work(report));
+	return report->sections[id].count ||
+	       (id != GP_SECTION_MPI && gp_split_is_known(&report->split));
 }
 
 /* Ranks with nothing of the kind, such as those of another step, would dilute the mean. */
@@ -118,7 +114,7 @@ static void compare_whole(struct gp_comparison *comparison, enum gp_side side)
 		comparison->elapsed.ns[side] = (double)report->elapsed_ns;
 	if (report->split.allocated_ns)
 		comparison->allocated.ns[side] = (double)report->split.allocated_ns;
-	for (enum gp_use use = 0; knows_gpu_work(report) && use < GP_USE_COUNT; use++) {
+	for (enum gp_use use = 0; gp_split_is_known(&report->split) && use < GP_USE_COUNT; use++) {
 		const struct gp_bounds *bounds = &report->split.uses[use];
 
 		comparison->uses[use].ns[side] =

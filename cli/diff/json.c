@@ -4,15 +4,11 @@
 #include "cli/diff/comparison.h"
 #include "cli/report/parts.h"
 
-static json_t *number(double value)
-{
-	return isfinite(value) ? json_real(value) : json_null();
-}
-
 static json_t *change_value(const struct gp_change *change)
 {
-	return json_pack("{so so so}", "a_ns", number(change->ns[GP_A]), "b_ns",
-			 number(change->ns[GP_B]), "change", number(gp_change_share(change)));
+	return json_pack("{so so so}", "a_ns", gp_json_real(change->ns[GP_A]), "b_ns",
+			 gp_json_real(change->ns[GP_B]), "change",
+			 gp_json_real(gp_change_share(change)));
 }
 
 static json_t *with(json_t *object, const char *key, json_t *value)
@@ -23,8 +19,8 @@ static json_t *with(json_t *object, const char *key, json_t *value)
 
 static json_t *counted_value(const struct gp_change *change)
 {
-	return with(with(change_value(change), "a_calls", number(change->calls[GP_A])), "b_calls",
-		    number(change->calls[GP_B]));
+	return with(with(change_value(change), "a_calls", gp_json_real(change->calls[GP_A])),
+		    "b_calls", gp_json_real(change->calls[GP_B]));
 }
 
 static json_t *section_value(const struct gp_change_list *list)
@@ -79,16 +75,15 @@ int gp_comparison_write_json(FILE *out, const struct gp_comparison *comparison)
 		"{so so ss sb so so so so}", "a", job_value(comparison->reports[GP_A]), "b",
 		job_value(comparison->reports[GP_B]), "per", comparison->per_job ? "job" : "rank",
 		"settings_differ", comparison->settings_differ, "fail_over",
-		number(comparison->limit), "regressions", regressions_value(comparison), "elapsed",
-		change_value(&comparison->elapsed), "gpu_time", gpu_time_value(comparison));
+		gp_json_real(comparison->limit), "regressions", regressions_value(comparison),
+		"elapsed", change_value(&comparison->elapsed), "gpu_time",
+		gpu_time_value(comparison));
 	int err = root ? 0 : gp_out_of_memory();
 
 	for (enum gp_section_id id = 0; !err && id < GP_SECTION_COUNT; id++)
 		with(root, gp_gate_name(id), section_value(&comparison->sections[id]));
-	if (!err &&
-	    (json_dumpf(root, out, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15)) ||
-	     fputc('\n', out) < 0))
-		err = gp_fail_errno("cannot write the comparison");
+	if (!err)
+		err = gp_json_write(out, root, "the comparison");
 	json_decref(root);
 	return err;
 }

@@ -33,7 +33,7 @@ static void say_split(const struct gp_report *report)
 	struct gp_bounds unknown = { split->unknown_ns, split->unknown_ns };
 	char line[GP_MESSAGE_BYTES] = "";
 
-	if (split->unknown_ns == split->allocated_ns)
+	if (!gp_split_is_known(split))
 		return;
 	for (enum gp_use use = 0; use < GP_USE_COUNT; use++)
 		if (split->uses[use].high_ns)

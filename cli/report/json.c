@@ -28,7 +28,7 @@ json_t *gp_json_known(int64_t value)
 	return value == GP_UNKNOWN ? json_null() : json_integer(value);
 }
 
-static json_t *real_value(double value)
+json_t *gp_json_real(double value)
 {
 	return isfinite(value) ? json_real(value) : json_null();
 }
@@ -43,7 +43,7 @@ static json_t *field_value(const struct gp_names *names, const struct gp_column 
 	if (gp_column_is_text(column))
 		return gp_json_text(field);
 	if (column->type == GP_F64)
-		return real_value(*(const double *)field);
+		return gp_json_real(*(const double *)field);
 	if (!strcmp(column->name, "complete"))
 		return json_boolean(gp_row_integer(column, row) == 1);
 	return gp_json_known(gp_row_integer(column, row));
@@ -113,9 +113,9 @@ static json_t *section_value(const struct gp_report *report, enum gp_section_id 
 			gp_json_text(gp_names_readable(names, total->name)), "share",
 			gp_total_share(section, total), "total_ns", gp_json_known(timing->total_ns),
 			"calls", gp_json_known(timing->calls), "mean_ns",
-			real_value((double)timing->total_ns / (double)total->timed_calls), "min_ns",
-			gp_json_known(timing->min_ns), "max_ns", gp_json_known(timing->max_ns),
-			"spread", spread_value(&total->spread));
+			gp_json_real((double)timing->total_ns / (double)total->timed_calls),
+			"min_ns", gp_json_known(timing->min_ns), "max_ns",
+			gp_json_known(timing->max_ns), "spread", spread_value(&total->spread));
 
 		if (id == GP_SECTION_KERNELS)
 			json_object_set_new(row, "mangled_name",
@@ -188,7 +188,7 @@ static json_t *head_value(const struct gp_report *report)
 
 static json_t *split_value(const struct gp_split *split)
 {
-	bool known = split->unknown_ns < split->allocated_ns;
+	bool known = gp_split_is_known(split);
 	json_t *object;
 
 	if (!split->allocated_ns)
@@ -218,12 +218,11 @@ static json_t *gpus_value(const struct gp_report *report)
 				  gp_json_text(gp_names_text(names, gpu->device)), "model",
 				  gp_json_text(gp_names_text(names, gpu->model)), "host",
 				  gp_json_text(gpu->first_task->row.host), "processes",
-				  gp_json_known(gpu->split.unknown_ns < gpu->split.allocated_ns
-							? gpu->processes
-							: GP_UNKNOWN),
+				  gp_json_known(gp_split_is_known(&gpu->split) ? gpu->processes
+									       : GP_UNKNOWN),
 				  "memory_bytes", gp_json_known(gpu->memory_bytes),
 				  "peak_memory_bytes", gp_json_known(gpu->peak_memory_bytes),
-				  "energy_joules", real_value(gpu->energy_joules), "gpu_time",
+				  "energy_joules", gp_json_real(gpu->energy_joules), "gpu_time",
 				  split_value(&gpu->split)));
 	return list;
 }
@@ -265,7 +264,7 @@ static void add_overview(json_t *root, const struct gp_report *report)
 {
 	json_object_set_new(root, "endings", endings_value(report));
 	json_object_set_new(root, "gpu_time", split_value(&report->split));
-	json_object_set_new(root, "gpu_energy_joules", real_value(report->energy_joules));
+	json_object_set_new(root, "gpu_energy_joules", gp_json_real(report->energy_joules));
 	json_object_set_new(root, "peak_gpu_memory_bytes",
 			    gp_json_known(report->peak_gpu_memory_bytes));
 	json_object_set_new(
@@ -298,16 +297,22 @@ int gp_json_report(json_t **value, const struct gp_report *report)
 	return err;
 }
 
+int gp_json_write(FILE *out, const json_t *root, const char *what)
+{
+	/* ASCII, so that no control character reaches a terminal. */
+	if (json_dumpf(root, out, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15)) ||
+	    fputc('\n', out) < 0)
+		return gp_fail_errno("cannot write %s", what);
+	return 0;
+}
+
 int gp_render_json(FILE *out, const struct gp_report *report)
 {
 	json_t *root;
 	int err = gp_json_report(&root, report);
 
-	/* ASCII, so that no control character reaches a terminal. */
-	if (!err &&
-	    (json_dumpf(root, out, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15)) ||
-	     fputc('\n', out) < 0))
-		err = gp_fail_errno("cannot write the report");
+	if (!err)
+		err = gp_json_write(out, root, "the report");
 	json_decref(root);
 	return err;
 }

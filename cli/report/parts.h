@@ -20,6 +20,9 @@ extern const struct gp_report_part *const gp_report_parts[];
 /* JSON values: null for an empty text or an unknown number; any bytes become UTF-8. */
 json_t *gp_json_text(const char *text);
 json_t *gp_json_known(int64_t value);
+json_t *gp_json_real(double value);
+/* `what` names the document in an error. */
+int gp_json_write(FILE *out, const json_t *root, const char *what);
 /* The whole report, as docs/report.md describes it. The caller drops *value, NULL on failure. */
 int gp_json_report(json_t **value, const struct gp_report *report);
 /* Adds the selected rows of a table under its name. */

@@ -149,8 +149,7 @@ static void print_split(const struct screen *screen)
 
 	fputc('\n', screen->out);
 	print_line(screen, BOLD, gp_phrase_allocated(screen->report).text);
-	for (enum gp_use use = 0; split->unknown_ns < split->allocated_ns && use < GP_USE_COUNT;
-	     use++)
+	for (enum gp_use use = 0; gp_split_is_known(split) && use < GP_USE_COUNT; use++)
 		print_use(screen, gp_use_kinds[use].title, colours[use], split->uses[use]);
 	if (split->unknown_ns)
 		print_use(screen, "not recorded", PLAIN,
@@ -201,7 +200,7 @@ static void print_no_finding(const struct screen *screen)
 	const struct gp_report *report = screen->report;
 	const struct gp_split *split = &report->split;
 
-	if (split->unknown_ns == split->allocated_ns) {
+	if (!gp_split_is_known(split)) {
 		print_line(screen, PLAIN, "No findings: they need a record of the GPU's work.");
 		return;
 	}

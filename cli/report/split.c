@@ -449,6 +449,11 @@ int gp_split_build(struct gp_report *report)
 	return err;
 }
 
+bool gp_split_is_known(const struct gp_split *split)
+{
+	return split->unknown_ns < split->allocated_ns;
+}
+
 bool gp_split_is_exact(const struct gp_split *split)
 {
 	for (enum gp_use use = 0; use < GP_USE_COUNT; use++)

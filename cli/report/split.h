@@ -65,6 +65,8 @@ struct gp_report;
 int gp_split_build(struct gp_report *report);
 /* Whether the driver's samples show no work. */
 bool gp_gpu_sampled_idle(const struct gp_gpu *gpu);
+/* Whether any of the allocated time is accounted for. */
+bool gp_split_is_known(const struct gp_split *split);
 bool gp_split_is_exact(const struct gp_split *split);
 
 #endif

@@ -127,12 +127,7 @@ static void print_figures(FILE *out, const struct gp_usage *usage)
 /* A long label gets a line of its own, above its figures. */
 static void print_label(FILE *out, const char *text)
 {
-	struct gp_phrase label = gp_phrase_name(text, WIDTH);
-	bool own_line = strlen(label.text) > NAME_WIDTH;
-
-	if (own_line)
-		fprintf(out, "%s\n", label.text);
-	fprintf(out, "%-*s", NAME_WIDTH, own_line ? "" : label.text);
+	gp_print_name_column(out, &(struct gp_text_style){ 0 }, text, 0, NAME_WIDTH);
 }
 
 static void print_heading(FILE *out, const struct gp_grouping *by)
