@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "runtime/base/text.h"
@@ -135,6 +136,14 @@ bool gp_reserve(void *array, size_t *capacity, size_t count, size_t item_bytes)
 	memcpy(array, &items, sizeof(items));
 	*capacity = wanted;
 	return true;
+}
+
+void gp_allow_all_descriptors(void)
+{
+	struct rlimit limit;
+
+	if (!getrlimit(RLIMIT_NOFILE, &limit))
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
 }
 
 static uint64_t mix(uint64_t hash, uint64_t word)

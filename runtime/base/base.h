@@ -47,6 +47,8 @@ ssize_t gp_read_all(int fd, void *data, size_t bytes);
 /* Reads at most size - 1 bytes and ends them with a NUL. */
 ssize_t gp_read_file(const char *path, char *text, size_t size);
 void gp_close(int *fd);
+/* Raises the limit on open descriptors as far as this process may. */
+void gp_allow_all_descriptors(void);
 
 /* Makes room for `count` items in *array. Returns false, and leaves it alone, if it cannot. */
 bool gp_reserve(void *array, size_t *capacity, size_t count, size_t item_bytes);

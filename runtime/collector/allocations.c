@@ -40,7 +40,7 @@ static int compare_times(const void *a, const void *b)
 
 static void trace_change(const struct gp_trace_allocation_row *change)
 {
-	if (gp_window_holds(change->start_ns, change->start_ns))
+	if (gp_window_holds(change->start_ns))
 		gp_link_add_event(GP_TABLE_TRACE_ALLOCATION, change);
 }
 

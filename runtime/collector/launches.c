@@ -53,7 +53,7 @@ void gp_launches_add_call(const struct gp_trace_api_row *call, bool starts_work)
 				 { 0 },
 				 false };
 
-	launch.traced = gp_window_holds(launch.at_ns, launch.at_ns);
+	launch.traced = gp_window_holds(launch.at_ns);
 	if (launch.traced)
 		gp_link_add_event(GP_TABLE_TRACE_API, call);
 	if (!starts_work || !is_tying() || !gp_host_lock())
@@ -90,8 +90,7 @@ void gp_launches_settle(int64_t most_wait_ns)
 		work->waiting_since_ns = work->waiting_since_ns ? work->waiting_since_ns : now_ns;
 		if (!work->done && now_ns - work->waiting_since_ns < most_wait_ns)
 			waiting[kept++] = *work;
-		else if (work->done ? work->traced
-				    : gp_window_holds(work->start_ns, work->start_ns))
+		else if (work->done ? work->traced : gp_window_holds(work->start_ns))
 			gp_link_add_event(work->table, &work->row);
 	}
 	waiting_count = kept;

@@ -75,15 +75,15 @@ bool gp_window_is_requested(int64_t start_ns, int64_t end_ns)
 	       gp_timelog_any(&window.requested, start_ns, end_ns);
 }
 
-bool gp_window_holds(int64_t start_ns, int64_t end_ns)
+bool gp_window_holds(int64_t at_ns)
 {
 	bool holds;
 
 	if (!window.partial)
 		return window.traces;
-	if (!gp_window_is_requested(start_ns, end_ns) || !gp_host_lock())
+	if (!gp_window_is_requested(at_ns, at_ns) || !gp_host_lock())
 		return false;
-	holds = gp_window_may_hold(start_ns, end_ns);
+	holds = gp_window_may_hold(at_ns, at_ns);
 	gp_host_unlock();
 	return holds;
 }

@@ -17,7 +17,7 @@ bool gp_window_may_hold(int64_t start_ns, int64_t end_ns);
 /* The rest is for the worker. */
 void gp_window_request(int64_t at_ns, bool on);
 bool gp_window_is_requested(int64_t start_ns, int64_t end_ns);
-bool gp_window_holds(int64_t start_ns, int64_t end_ns);
+bool gp_window_holds(int64_t at_ns);
 /* Says so if range= or on-request never came true. */
 void gp_window_store(void);
 

@@ -161,13 +161,12 @@ int gp_inject(const struct gp_task *task, const struct gp_env *env, const char *
 		return 0;
 	theirs = gp_env_text(env, GP_ENV_INJECTION, NULL);
 	if (!is_free(env, GP_ENV_INJECTION))
-		return gp_fail(-EBUSY,
-			       "stepped aside: " GP_ENV_INJECTION " names another tool, %.300s",
-			       theirs);
+		return gp_fail(-EBUSY, GP_ASIDE_FOR_TOOL, theirs);
 	theirs = gp_rival_in_command(task->command);
 	if (theirs)
 		return gp_fail(-EBUSY,
-			       "stepped aside: the command runs %s, which would refuse to start",
+			       GP_STEPPED_ASIDE
+			       ": the command runs %s, which would refuse to start",
 			       theirs);
 	if (access(task->layout.collector, R_OK))
 		return gp_fail_errno("cannot load the collector %s", task->layout.collector);

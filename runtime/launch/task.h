@@ -38,6 +38,10 @@ enum gp_recorder_argument {
 	GP_ARG_COUNT,
 };
 
+/* A reason that starts like this is no fault, and leaves the task complete. */
+#define GP_STEPPED_ASIDE "stepped aside"
+#define GP_ASIDE_FOR_TOOL GP_STEPPED_ASIDE ": " GP_ENV_INJECTION " names another tool, %.300s"
+
 /* Starts the recorder and sets the environment. Faults go to the channel; the task always runs. */
 void gp_task_start(const struct gp_task *task, const struct gp_env *env);
 /* Reports gp_error() as the reason why the task runs unprofiled. */

@@ -72,7 +72,7 @@ static void remark_on_start(void)
 {
 	const char *uninjected = recorder.arguments[GP_ARG_UNINJECTED];
 	const char *limit = recorder.arguments[GP_ARG_LIMIT];
-	bool stepped_aside = gp_starts_with(uninjected, "stepped aside");
+	bool stepped_aside = gp_starts_with(uninjected, GP_STEPPED_ASIDE);
 
 	recorder.expects_collector = recorder.spec.level >= GP_LEVEL_SUMMARY && !*uninjected;
 	if (*uninjected)

@@ -15,9 +15,7 @@ static void explain_unseen_gpu(struct gp_recorder *recorder, const struct gp_pro
 	gp_to_parent(folder);
 	if (injection && !gp_ends_with(injection, "/" GP_COLLECTOR_NAME)) {
 		remark.status = "unavailable";
-		gp_store_remark(&recorder->store, remark,
-				"stepped aside: " GP_ENV_INJECTION " names another tool, %.300s",
-				injection);
+		gp_store_remark(&recorder->store, remark, GP_ASIDE_FOR_TOOL, injection);
 	} else if (!injection || !gp_environ_get(environment, GP_ENV_SOCKET)) {
 		gp_store_remark(&recorder->store, remark,
 				"it used a GPU but no collector connected; pass " GP_ENV_INJECTION

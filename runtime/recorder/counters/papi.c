@@ -1,7 +1,6 @@
 /* PAPI's events, in an event set for each component, and for each thread that started before us. */
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "runtime/base/proc.h"
@@ -223,15 +222,6 @@ static void await_exec(pid_t task)
 		gp_sleep_ns(EXEC_POLL_NS);
 }
 
-/* Every event of every thread takes a descriptor. */
-static void allow_all_descriptors(void)
-{
-	struct rlimit limit;
-
-	if (!getrlimit(RLIMIT_NOFILE, &limit))
-		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
-}
-
 static bool start(struct gp_recorder *recorder)
 {
 	bool loaded = !gp_papi_load(), counts = false;
@@ -245,7 +235,8 @@ static bool start(struct gp_recorder *recorder)
 		else
 			add_event(recorder, counter->name, &info);
 	}
-	allow_all_descriptors();
+	/* Every event of every thread takes a descriptor. */
+	gp_allow_all_descriptors();
 	if (component_count)
 		await_exec(recorder->task.pid);
 	for_each_component(component)

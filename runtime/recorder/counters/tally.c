@@ -17,7 +17,7 @@ struct bin {
 struct gp_tally {
 	struct gp_tally *next;
 	struct gp_counter_row row;
-	bool is_amount, changed, has_base;
+	bool is_amount, has_base;
 	int64_t base_ns, last_length_ns;
 	double base;
 	struct bin whole, last;
@@ -98,7 +98,6 @@ void gp_tally_add(struct gp_tally *tally, int64_t start_ns, int64_t end_ns, doub
 	tally->bins[tally->count - 1] = joined(tally->bins[tally->count - 1], reading);
 	tally->unchanged = GP_MIN(tally->unchanged, tally->count - 1);
 	tally->whole = joined(tally->whole, reading);
-	tally->changed = true;
 }
 
 void gp_tally_add_sum(struct gp_tally *tally, int64_t now_ns, double sum)
@@ -171,13 +170,12 @@ static void store_tally(struct gp_tally *tally, struct gp_store *store)
 		gp_store_put(store, GP_TABLE_SERIES, &row);
 	}
 	tally->unchanged = tally->stored = tally->count;
-	tally->changed = false;
 }
 
 void gp_tallies_store(struct gp_store *store)
 {
 	for (struct gp_tally *tally = tallies; tally; tally = tally->next)
-		if (tally->changed)
+		if (tally->unchanged < tally->count)
 			store_tally(tally, store);
 }
 

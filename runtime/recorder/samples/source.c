@@ -4,7 +4,6 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "runtime/recorder/samples/busy.h"
@@ -64,12 +63,10 @@ static void *read_samples(void *unused)
 
 static int start_reading(void)
 {
-	struct rlimit files;
 	int err;
 
 	/* A descriptor for each CPU, and one for each sampled library. */
-	if (!getrlimit(RLIMIT_NOFILE, &files))
-		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
+	gp_allow_all_descriptors();
 	err = gp_rings_open(GP_SAMPLES_FD);
 	close(GP_SAMPLES_FD);
 	if (err)
