@@ -70,6 +70,8 @@ $(T)/fuzz/%: tests/fuzz/%.c $(PARTS)
 
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 QUIET_MAKE = $(MAKE) --no-print-directory -s -j$$(nproc)
+SANITIZED_MAKE = $(QUIET_MAKE) BUILD=$(BUILD)/sanitized CC=clang WERROR= \
+	CFLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link'
 
 unit-programs: $(UNITS)
 fuzz-programs: $(FUZZERS)
@@ -80,8 +82,7 @@ test-programs: all $(UNITS) $(TEST_PROGRAMS)
 test:
 	@tools/install-packages build demo test package
 	@$(QUIET_MAKE) test-programs $$(nvidia-smi -L >/dev/null 2>&1 && echo gpu-programs)
-	@$(QUIET_MAKE) BUILD=$(BUILD)/sanitized CC=clang CFLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link' \
-		WERROR= unit-programs fuzz-programs
+	@$(SANITIZED_MAKE) unit-programs fuzz-programs
 	@BUILD=$(BUILD) tests/run $(TESTS)
 
 test-gpu:
@@ -90,8 +91,7 @@ test-gpu:
 
 FUZZ_SECONDS ?= 60
 fuzz:
-	@$(QUIET_MAKE) BUILD=$(BUILD)/sanitized CC=clang CFLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link' \
-		WERROR= fuzz-programs
+	@$(SANITIZED_MAKE) fuzz-programs
 	@tests/fuzz/run $(BUILD)/sanitized -max_total_time=$(FUZZ_SECONDS)
 
 # Needs a GPU.

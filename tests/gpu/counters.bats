@@ -3,11 +3,7 @@
 load ../lib/slurm
 load ../lib/counters
 
-setup() {
-	slurm_setup
-	need_gpu
-	PATH=$STAGE/tests/gpu:$PATH
-}
+setup() { gpu_setup; }
 
 # For one launch of each of the kernels in rates.cu.
 KNOWN='
@@ -122,7 +118,7 @@ assert 'might wait for later work' in kernel(task(), 'roofline', 'wait_for_host'
 }
 
 @test "PyTorch's matrix product has its operations counted, in the tensor cores" {
-	python3 -c 'import importlib.util as u; exit(not u.find_spec("torch"))' || skip 'needs PyTorch'
+	need_python torch
 	srun --gres=gpu:1 --gpuprof=roofline python3 -c 'import torch
 a = torch.ones(4096, 4096, device="cuda", dtype=torch.bfloat16)
 for _ in range(30): b = a @ a

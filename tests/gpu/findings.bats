@@ -4,11 +4,7 @@
 load ../lib/slurm
 load ../findings/checks
 
-setup() {
-	slurm_setup
-	need_gpu
-	PATH=$STAGE/tests/gpu:$PATH
-}
+setup() { gpu_setup; }
 
 # FINDINGS_KEEP names a folder for a copy of the profiles.
 @test "each fault draws its finding, and no mended twin or look-alike draws any" {

@@ -48,6 +48,11 @@ eventually() {
 	done
 }
 
+# Three ranks on one stand-in GPU, which replay the recording once, twice and three times.
+record_ranks() {
+	gpuprof run --gpuprof=trace,quiet -o "$1" -- mpirun.mpich -n 3 mpi_ranks.mpich standin_app replay
+}
+
 has_lines() { [[ -f $2 && $(wc -l <"$2") -ge $1 ]]; }
 no_process() { ! pgrep -f -- "$1" >/dev/null; }
 RECORDER="^$STAGE/libexec/gpuprof/recorder"

@@ -5,7 +5,7 @@ load ../lib/common
 
 setup_file() {
 	cd "$STAGE" || return
-	gpuprof run --gpuprof=trace,quiet -o ranks.h5 -- mpirun.mpich -n 3 mpi_ranks.mpich standin_app replay
+	record_ranks ranks.h5
 }
 
 json() { gpuprof report "$STAGE/ranks.h5" --format json "${@:2}" | jq -c "$1"; }

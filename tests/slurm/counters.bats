@@ -14,7 +14,7 @@ for t, pages in zip(tasks, (10000, 20000)):
 
 @test "the real libpapi attaches to a task that slurmstepd started" {
 	make_tree_with_pmu 0
-	echo "optional $PWD/tree/lib/slurm/gpuprof.so" >"$CLUSTER/plugstack.conf"
+	STAGE=$PWD/tree site
 	open_gate_when_attached 3>&- &
 	srun --gpuprof=quiet --gpuprof-counters=perf::PAGE-FAULTS:u=1 faults 4000 gate
 	counted "assert 20000 <= counter(task(), 'perf::PAGE-FAULTS:u=1', source='papi')['total'] < 20400"

@@ -10,12 +10,11 @@ static void change(uint64_t at_ns, CUpti_ActivityMemoryOperationType type)
 					  .timestamp = at_ns });
 }
 
-static void a_peak_is_exact_until_a_change_comes_too_late(void **state)
+UNIT(a_peak_is_exact_until_a_change_comes_too_late)
 {
 	const struct gp_allocation_row *total;
 	const struct gp_source_row *remark;
 
-	(void)state;
 	gp_collector_start();
 	change(1, CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_ALLOCATION);
 	gp_allocations_settle();

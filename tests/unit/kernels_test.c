@@ -21,14 +21,13 @@ static int64_t calls_of(const char *name)
 	return calls;
 }
 
-static void a_reused_address_gets_its_new_name(void **state)
+UNIT(a_reused_address_gets_its_new_name)
 {
 	static const char *const names[] = {
 		"first", "first", "first_longer", "", "second", "first"
 	};
 	char text[16];
 
-	(void)state;
 	gp_collector_start();
 	for (size_t i = 0; i < GP_COUNT(names); i++) {
 		GP_SET_TEXT(text, names[i]);

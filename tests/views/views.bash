@@ -7,11 +7,6 @@ made_up() {
 	generate_spools -j "$@" && gpuprof merge "$1" >/dev/null
 }
 
-# Three ranks on one stand-in GPU, which replay the recording once, twice and three times.
-record_ranks() {
-	gpuprof run --gpuprof=trace,quiet -o "$1" -- mpirun.mpich -n 3 mpi_ranks.mpich standin_app replay
-}
-
 # A formula, markup, an escape sequence and bytes that are not UTF-8, and then 500 KB more.
 write_odd_name() {
 	printf '=</script><!--<img src=x onerror="window.hit=1">\033[31m\377\302\233 é' >"$1"
