@@ -24,8 +24,11 @@ h5() { $PYTHON "$TOP/tests/lib/h5check.py" "$@"; }
 # The one profile in this folder, which must hold no spools.
 profile() {
 	local files=(*.h5)
-	[[ ${#files[@]} == 1 && -f ${files[0]} && -z $(find . -maxdepth 1 -name '*.spool') ]] || ls -lRA >&2
-	[[ ${#files[@]} == 1 && -z $(find . -maxdepth 1 -name '*.spool') ]] && echo "${files[0]}"
+	if [[ ${#files[@]} == 1 && -f ${files[0]} && -z $(find . -maxdepth 1 -name '*.spool') ]]; then
+		echo "${files[0]}"
+	else
+		ls -lRA >&2 && false
+	fi
 }
 
 # Checks the one profile in this folder.
