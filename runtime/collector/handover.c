@@ -13,6 +13,7 @@
 #include "runtime/collector/objects.h"
 #include "runtime/collector/vendor.h"
 #include "runtime/collector/worker.h"
+#include "runtime/settings/counters.h"
 #include "runtime/settings/env.h"
 
 #define THREAD_MARK "gpuprof-cupti"
@@ -33,7 +34,7 @@ typedef CUptiResult any_call(uintptr_t, uintptr_t, uintptr_t, uintptr_t);
 /* A subscriber alone is no rival, unless we are one too. */
 static bool is_counting(void)
 {
-	return (gp_self.spec.additions & GP_ADD_ROOFLINE) || getenv(GP_ENV_COUNT_KERNELS);
+	return gp_counts_kernels(&gp_self.spec, getenv(GP_ENV_COUNT_KERNELS));
 }
 
 static bool is_ours(const void *caller)
