@@ -189,7 +189,7 @@ bool gp_activity_take_buffers(void)
 		all = buffer->next;
 		read_buffer(buffer, take_record);
 		gp_buffer_recycle(buffer);
-		gp_launches_settle(INT64_MAX);
+		gp_launches_end_buffer();
 	}
 	return gp_migrations_enable();
 }
@@ -208,7 +208,7 @@ void gp_activity_flush(bool forced)
 	gp_activity_take_buffers();
 	if (gp_vendor.cuptiActivityGetNumDroppedRecords(NULL, 0, &dropped) == CUPTI_SUCCESS)
 		gp_count_loss(GP_LOSS_IN_CUPTI, (int64_t)dropped);
-	gp_launches_settle(forced ? 0 : LAUNCH_WAIT_NS);
+	gp_launches_settle(forced ? 0 : LAUNCH_WAIT_NS, !forced && gp_padding_is_lent());
 	gp_allocations_settle();
 	gp_timeline_store();
 	gp_counting_store();

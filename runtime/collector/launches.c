@@ -24,7 +24,7 @@ struct launch {
 struct work {
 	enum gp_table_id table;
 	bool is_communication, traced, done;
-	int64_t correlation, start_ns, duration_ns, waiting_since_ns;
+	int64_t correlation, start_ns, duration_ns, waiting_since_ns, buffer;
 	union {
 		struct gp_trace_kernel_row kernel;
 		struct gp_trace_transfer_row transfer;
@@ -34,6 +34,7 @@ struct work {
 static struct launch *launches;
 static struct work *waiting;
 static size_t waiting_count;
+static int64_t buffers_read;
 
 static bool is_tying(void)
 {
@@ -76,7 +77,7 @@ static void tie(struct work *work)
 		gp_nccl_add_kernel(&work->row.kernel, launch->thread, launch->at_ns);
 }
 
-void gp_launches_settle(int64_t most_wait_ns)
+void gp_launches_settle(int64_t most_wait_ns, bool holds_next_buffer)
 {
 	int64_t now_ns = gp_now_ns();
 	size_t kept = 0;
@@ -87,13 +88,22 @@ void gp_launches_settle(int64_t most_wait_ns)
 		gp_host_unlock();
 	}
 	for (struct work *work = waiting; work < waiting + waiting_count; work++) {
+		bool call_may_be_held = holds_next_buffer && work->buffer == buffers_read - 1;
+
 		work->waiting_since_ns = work->waiting_since_ns ? work->waiting_since_ns : now_ns;
-		if (!work->done && now_ns - work->waiting_since_ns < most_wait_ns)
+		if (!work->done &&
+		    (call_may_be_held || now_ns - work->waiting_since_ns < most_wait_ns))
 			waiting[kept++] = *work;
 		else if (work->done ? work->traced : gp_window_holds(work->start_ns))
 			gp_link_add_event(work->table, &work->row);
 	}
 	waiting_count = kept;
+}
+
+void gp_launches_end_buffer(void)
+{
+	buffers_read++;
+	gp_launches_settle(INT64_MAX, false);
 }
 
 void gp_launches_add_work(enum gp_table_id table, const void *row, bool is_communication)
@@ -107,12 +117,14 @@ void gp_launches_add_work(enum gp_table_id table, const void *row, bool is_commu
 		return;
 	}
 	if (waiting_count == MOST_WAITING) {
-		gp_launches_settle(INT64_MAX);
+		gp_launches_settle(INT64_MAX, false);
 		if (waiting_count > MOST_WAITING / 2)
-			gp_launches_settle(0);
+			gp_launches_settle(0, false);
 	}
 	work = &waiting[waiting_count++];
-	*work = (struct work){ .table = table, .is_communication = is_communication };
+	*work = (struct work){ .table = table,
+			       .is_communication = is_communication,
+			       .buffer = buffers_read };
 	memcpy(&work->row, row, gp_tables[table].row_bytes);
 	work->correlation =
 		is_kernel ? work->row.kernel.correlation : work->row.transfer.correlation;

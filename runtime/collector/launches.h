@@ -12,7 +12,12 @@ void gp_launches_add_call(const struct gp_trace_api_row *call, bool starts_work)
 /* `row` is a trace_kernel or trace_transfer row. */
 void gp_launches_add_work(enum gp_table_id table, const void *row, bool is_communication);
 
-/* Ties the work whose calls have come. Work that has waited for `most_wait_ns` goes untied. */
-void gp_launches_settle(int64_t most_wait_ns);
+/* Ties the work whose calls have come. */
+void gp_launches_end_buffer(void);
+/*
+ * Work that has waited for `most_wait_ns` goes untied, but not the last buffer's while CUPTI holds
+ * the next, where its call may be.
+ */
+void gp_launches_settle(int64_t most_wait_ns, bool holds_next_buffer);
 
 #endif

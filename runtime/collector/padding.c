@@ -20,6 +20,11 @@ void gp_padding_note_returned(const struct gp_buffer *buffer)
 	atomic_compare_exchange_strong(&filling, &buffer, NULL);
 }
 
+bool gp_padding_is_lent(void)
+{
+	return filling;
+}
+
 void gp_padding_fill(void)
 {
 	const struct gp_buffer *held = filling;

@@ -17,6 +17,8 @@
 void gp_padding_note_lent(const struct gp_buffer *buffer);
 void gp_padding_note_returned(const struct gp_buffer *buffer);
 
+/* Whether CUPTI has a buffer that it is filling. */
+bool gp_padding_is_lent(void);
 /* For the worker, after a flush. */
 void gp_padding_fill(void);
 

@@ -16,6 +16,11 @@ same((step['calls'], step['gpu_calls'], step['gpu_ns']), (20, 20, total(task(), 
 same([(r['name'], r['grid_x']) for r in rows(task(), 'trace/kernels')], [('spin(long long)', n) for n in (5, 6, 7)])"
 }
 
+@test "a range has all its kernels while the GPU is never idle" {
+	srun --gpuprof known queued
+	check "same(rows(task(), 'ranges')[0]['gpu_calls'], 5000)"
+}
+
 @test "on-request follows cudaProfilerStart and cudaProfilerStop" {
 	srun --gpuprof=on-request known ten start ten stop ten start steps stop ten
 	check "same((len(task()['trace/kernels']), len(task()['trace/ranges']), total(task(), 'kernels', 'calls')), (50, 20, 80))"

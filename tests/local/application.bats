@@ -50,6 +50,11 @@ assert rows(task(), 'sources', name='nvtx', status='folded') and task().attrs['p
 	check "same(([r['calls'] for r in rows(task(), 'ranges')], task().attrs['complete']), ([1], 1))"
 }
 
+@test "a kernel stays in its range while CUPTI holds back the record of its launch" {
+	profiled summary standin_app change late-calls push step replay 1 pop 20 sleep 1200
+	check "same(rows(task(), 'ranges', name='step')[0]['gpu_calls'], 33)"
+}
+
 @test "numbered outer ranges do not cost the inner ones their GPU time" {
 	inner=$(for i in {1..50}; do echo "push inner$i"; done; printf 'pop 0 %.0s' {1..50})
 	# shellcheck disable=SC2046,SC2086 # Lists of words.

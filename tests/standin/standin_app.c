@@ -57,7 +57,9 @@ static void change(const char *what)
 	changes = (struct replay_changes){ .new_shapes = !strcmp(what, "shapes"),
 					   .new_names = !strcmp(what, "names"),
 					   .unfinished = !strcmp(what, "unfinished"),
-					   .never_idle = !strcmp(what, "never-idle") };
+					   .never_idle = !strcmp(what, "never-idle"),
+					   .ends_buffers = !strcmp(what, "late-calls") };
+	changes.never_idle |= changes.ends_buffers;
 }
 
 static void name_from(const char *path)

@@ -25,8 +25,8 @@ static bool kind_enabled[MOST_KINDS], call_enabled[DOMAINS][MOST_IDS];
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static CUpti_BuffersCallbackRequestFunc request;
 static CUpti_BuffersCallbackCompleteFunc complete;
-static uint8_t *buffer;
-static size_t buffer_size, buffer_used;
+static uint8_t *buffer, *full;
+static size_t buffer_size, buffer_used, full_used;
 static bool per_thread = true, gpu_is_busy;
 
 static const struct entry *next_entry(const struct entry *entry)
@@ -55,8 +55,16 @@ __attribute__((constructor)) static void load(void)
 	}
 }
 
+static void deliver_full(void)
+{
+	if (full)
+		complete(NULL, 0, full, buffer_size, full_used);
+	full = NULL;
+}
+
 static void deliver(void)
 {
+	deliver_full();
 	if (buffer)
 		complete(NULL, 0, buffer, buffer_size, buffer_used);
 	buffer = NULL;
@@ -139,7 +147,13 @@ static void *append(const void *record, size_t bytes)
 	size_t most_records;
 
 	if (buffer_used + bytes > buffer_size) {
-		deliver();
+		/* Its last kernel is still running then, so it waits for the next flush. */
+		if (gpu_is_busy) {
+			deliver_full();
+			full = buffer, full_used = buffer_used, buffer = NULL, buffer_used = 0;
+		} else {
+			deliver();
+		}
 		request(&buffer, &buffer_size, &most_records);
 	}
 	buffer_used += bytes;
@@ -181,6 +195,8 @@ void standin_replay(const struct replay_changes *changes)
 			((CUpti_ActivityKernel9 *)record)->name =
 				(const char *)(next_entry(entry) + 1);
 			change_kernel((CUpti_ActivityKernel9 *)record, changes);
+			if (changes->ends_buffers)
+				deliver();
 		}
 	}
 	pthread_mutex_unlock(&lock);
@@ -233,6 +249,7 @@ CUptiResult cuptiActivityFlushAll(uint32_t flag)
 	if (per_thread && gettid() != getpid())
 		abort();
 	pthread_mutex_lock(&lock);
+	deliver_full();
 	if (flag || !gpu_is_busy)
 		deliver();
 	pthread_mutex_unlock(&lock);

@@ -8,7 +8,8 @@
 struct replay_changes {
 	const char *name;
 	bool new_shapes, new_names, unfinished;
-	bool never_idle; /* so that only a forced flush returns the buffer being filled */
+	bool never_idle;   /* so that only a forced flush returns the buffer being filled */
+	bool ends_buffers; /* so that the record of a launch is in the buffer after its kernel's */
 };
 
 /* Produces the enabled records of the file in STANDIN_RECORDING once, moved to the present. */

@@ -6,6 +6,7 @@
 // - busy: keeps the GPU busy with 20 ms kernels for ever, and prints the time of each end
 // - managed: 8 MiB go to the GPU three times, and back twice
 // - steps: twenty NVTX ranges, each with one kernel whose grid is the step's number
+// - queued: one NVTX range with more 1 ms kernels than the launch queue holds
 // - overlap: two kernels that run at once
 // - load-cupti, rival, rival-flush: CUPTI as the program itself might use it
 // - start and stop (the profiler), reset, fork, _exit, exec, sleep
@@ -177,6 +178,16 @@ static void steps()
 	CHECK(cudaDeviceSynchronize());
 }
 
+// The launches block, so a flush is likely to come in the middle of one.
+static void queued()
+{
+	nvtxRangePushA("queued");
+	for (int i = 0; i < 5000; i++)
+		spin<<<1, 32>>>(2000000);
+	nvtxRangePop();
+	CHECK(cudaDeviceSynchronize());
+}
+
 static void overlap()
 {
 	cudaStream_t streams[2];
@@ -239,6 +250,8 @@ int main(int argc, char **argv)
 			CHECK(CUPTI(cuptiActivityFlushAll)(0));
 		} else if (action == "steps") {
 			steps();
+		} else if (action == "queued") {
+			queued();
 		} else if (action == "start" || action == "stop") {
 			CHECK(action == "start" ? cudaProfilerStart() : cudaProfilerStop());
 		} else if (action == "reset") {
