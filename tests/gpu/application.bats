@@ -58,6 +58,8 @@ same(total(task(), 'timeline', 'kernel_ns') - total(task(), 'timeline', 'compute
 }
 
 @test "OpenACC and OpenMP offload kernels arrive through the driver API, with readable names" {
+	# Without it, OpenACC runs the loop on the CPU and says nothing.
+	python3 -c "import ctypes; ctypes.CDLL('libgomp-plugin-nvptx.so.1')" || skip "needs libgomp's nvptx plugin"
 	for program in offload.openacc offload.openmp; do
 		need_program $program
 		same "$(OMP_TARGET_OFFLOAD=mandatory srun --gpuprof $program)" 3
