@@ -18,6 +18,10 @@ from tempfile import mkdtemp
 MARK = "BENCH_RUN"
 
 
+def peak_mb_of(pid):
+    return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
+
+
 class Run:
     """COMMAND prints its time once by itself, and again for each byte on its stdin."""
 
@@ -64,21 +68,27 @@ class Run:
                 with suppress(ProcessLookupError):
                     os.sched_setaffinity(int(thread.name), cpus)
 
-    def take_turn(self):
-        self.send(signal.SIGCONT)
+    def take_turn(self, only_pid=None):
+        if only_pid:
+            os.kill(only_pid, signal.SIGCONT)
+        else:
+            self.send(signal.SIGCONT)
         self.process.stdin.write(b"\n")
         time = self.read_time()
         self.send(signal.SIGSTOP)
         return time
 
-    def peak_mb(self):
-        """Of the application alone: the largest process that uses CUDA."""
-        peaks = []
-        for folder in (Path(f"/proc/{pid}") for pid in self.pids):
+    def application(self):
+        """The largest process that uses CUDA."""
+        peaks = {}
+        for pid in self.pids:
             with suppress(OSError):
-                if "/dev/nvidia-uvm\n" in (folder / "maps").read_text():
-                    peaks += re.findall(r"VmHWM:\s*(\d+)", (folder / "status").read_text())
-        return max(map(int, peaks)) / 1024
+                if "/dev/nvidia-uvm\n" in Path(f"/proc/{pid}/maps").read_text():
+                    peaks[pid] = peak_mb_of(pid)
+        return max(peaks, key=peaks.get)
+
+    def peak_mb(self):
+        return peak_mb_of(self.application())
 
     def finish(self):
         self.send(signal.SIGCONT)
@@ -118,3 +128,13 @@ def take_turns(runs, cpus, rounds):
         for run in shuffler.sample(runs, len(runs)):
             times[run].append(run.take_turn())
     return [times[run] for run in runs]
+
+
+def switch_tool(run, cpus, pairs):
+    """Returns pairs of times of one process: with its tool's processes stopped, and running."""
+    application, shuffler, times = run.application(), random.Random(1), []
+    run.bind(cpus)
+    for _ in range(pairs):
+        pair = {only: run.take_turn(only) for only in shuffler.sample([application, None], 2)}
+        times.append((pair[application], pair[None]))
+    return times

@@ -1,6 +1,7 @@
 """`make bench-gpu`: the application's own timing, bare, under gpuprof and under Nsight Systems.
 
-with_gpu.py [ROUNDS] [spare|bound|size|memory]... [small|large|empty|short|long|graph|sync]...
+with_gpu.py [ROUNDS] [spare|bound|switched|size|memory]...
+            [small|large|empty|short|long|graph|sync]...
 """
 
 import glob
@@ -10,10 +11,10 @@ import shutil
 import sys
 from collections import defaultdict
 from pathlib import Path
-from statistics import median
+from statistics import mean, median, stdev
 
 from measuring import heading, new_folder, row, run, spread
-from turns import started, take_turns
+from turns import started, switch_tool, take_turns
 
 TRAIN = ["python3", Path(__file__).resolve().parents[1] / "workloads/train.py"]
 NSYS = shutil.which("nsys") or glob.glob("/opt/nvidia/**/nsys", recursive=True)[0]
@@ -31,15 +32,16 @@ TOOLS = {
 # sets the pace, which is the noisier.
 WORKLOADS = {
     "small": (TRAIN, 20, 5),
-    "large": (TRAIN, 8, 2),
+    "large": (TRAIN, 8, 3),
     "empty": (["launches"], 70000, 5),
     "short": (["launches"], 25000, 2),
     "long": (["launches"], 3000, 2),
     "graph": (["launches"], 25000, 2),
     "sync": (["launches"], 12000, 2),
 }
+SWITCHES_IN_A_ROUND = 30
 # Every run keeps its copy of the large model on the GPU.
-LEFT_OUT = {"large": ("CUPTI alone", "trace")}
+LEFT_OUT = {"large": ("trace",)}
 WHOLE_RUNS = {
     "A million launches": (["launches", "empty", 999000], 10**6),
     "`train.py small 200`": ([*TRAIN, "small", 200], 60000),
@@ -49,7 +51,7 @@ BINDINGS = {
     "spare": ("With four cores", FOUR_CPUS),
     "bound": ("With one core for everything", FOUR_CPUS[-1:]),
 }
-PARTS = (*BINDINGS, "size", "memory")
+PARTS = (*BINDINGS, "switched", "size", "memory")
 
 
 def check_profile(tool, folder, least_launches):
@@ -98,6 +100,19 @@ def slowdowns(name, bindings):
     row("Peak memory, MB", *(spread(figures["memory", tool], 0) for tool in tools))
 
 
+def monitor_switched(name):
+    """`monitor` injects nothing, so a process can be its own baseline, which is far less noisy."""
+    program, length, _ = WORKLOADS[name]
+    with started([[*TOOLS["monitor"], *program, name, length // 3, "--turns"]]) as (one,):
+        pairs = switch_tool(one, FOUR_CPUS, rounds * SWITCHES_IN_A_ROUND)
+        one.finish()
+        check_profile("monitor", one.folder, 0)
+    bare = mean(off for off, _ in pairs)
+    added = [100 * (on - off) / bare for off, on in pairs]
+    error = 1.96 * stdev(added) / len(added) ** 0.5
+    row(name, len(pairs), f"{bare:.1f}", f"{mean(added):.2f} ± {error:.2f}")
+
+
 def whole_run(tool, command, least_launches):
     """Returns its seconds, and the MB that the tool left."""
     with new_folder():
@@ -139,6 +154,10 @@ parts = [part for part in PARTS if part in words] or (BINDINGS if workloads else
 if chosen := [binding for binding in BINDINGS if binding in parts]:
     for workload in workloads or WORKLOADS:
         slowdowns(workload, chosen)
+if "switched" in parts:
+    heading("`monitor`, switched on and off", "Workload", "Pairs", "Off", "% added, 95% interval")
+    for workload in workloads or WORKLOADS:
+        monitor_switched(workload)
 if "size" in parts:
     sizes()
 if "memory" in parts:
