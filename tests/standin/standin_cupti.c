@@ -146,11 +146,13 @@ static void *append(const void *record, size_t bytes)
 {
 	size_t most_records;
 
-	if (buffer_used + bytes > buffer_size) {
+	if (!buffer || buffer_used + bytes > buffer_size) {
 		/* Its last kernel is still running then, so it waits for the next flush. */
 		if (gpu_is_busy) {
 			deliver_full();
-			full = buffer, full_used = buffer_used, buffer = NULL, buffer_used = 0;
+			full = buffer;
+			full_used = buffer_used;
+			buffer_used = 0;
 		} else {
 			deliver();
 		}
