@@ -7,7 +7,9 @@ import subprocess
 import time
 from contextlib import contextmanager
 from dataclasses import dataclass
-from tempfile import mkdtemp
+from tempfile import NamedTemporaryFile, mkdtemp
+
+TIME = "/usr/bin/time"
 
 
 @dataclass
@@ -19,13 +21,14 @@ class Run:
 
 def run(*command):
     """GNU time reports the peak, since a child of Python starts with Python's."""
-    start = time.perf_counter()
-    timed = ["/usr/bin/time", "-f", "%M", "-o", ".peak"] if os.path.exists("/usr/bin/time") else []
-    done = subprocess.run([*timed, *map(str, command)], capture_output=True, text=True)
-    seconds = time.perf_counter() - start
-    if done.returncode:
-        raise SystemExit(f"{command} failed:\n{done.stderr}")
-    return Run(done.stdout, seconds, int(open(".peak").read()) / 1024 if timed else float("nan"))
+    with NamedTemporaryFile("r") as peak:
+        timed = [TIME, "-f", "%M", "-o", peak.name] if os.path.exists(TIME) else []
+        start = time.perf_counter()
+        done = subprocess.run([*timed, *map(str, command)], capture_output=True, text=True)
+        seconds = time.perf_counter() - start
+        if done.returncode:
+            raise SystemExit(f"{command} failed:\n{done.stderr}")
+        return Run(done.stdout, seconds, int(peak.read()) / 1024 if timed else float("nan"))
 
 
 @contextmanager
