@@ -102,9 +102,8 @@ static bool scan(struct gp_census_book *book)
 	struct gp_procscan progress = { book->newest, book->settled, book->marked,
 					book->marked_ns };
 
-	if (!gp_proc_newest_pid())
+	if (!gp_procscan_try(&progress, gp_now_ns(), note, book))
 		return false;
-	gp_procscan(&progress, gp_now_ns(), note, book);
 	book->settled = progress.settled;
 	book->marked_ns = progress.marked_ns;
 	book->marked = progress.marked;

@@ -72,15 +72,13 @@ static void scan_range(pid_t after, pid_t last, void (*consider)(void *context, 
 	}
 }
 
-void gp_procscan(struct gp_procscan *scan, int64_t now_ns,
-		 void (*consider)(void *context, pid_t pid), void *context)
+bool gp_procscan_try(struct gp_procscan *scan, int64_t now_ns,
+		     void (*consider)(void *context, pid_t pid), void *context)
 {
 	pid_t last = gp_proc_newest_pid();
 
-	if (!last) {
-		list_range(0, INT32_MAX, consider, context);
-		return;
-	}
+	if (!last)
+		return false;
 	if (!scan->marked || now_ns - scan->marked_ns >= GP_SECOND_LOOK_NS) {
 		if (scan->marked) {
 			scan_range(scan->settled, scan->marked, consider, context);
@@ -91,6 +89,14 @@ void gp_procscan(struct gp_procscan *scan, int64_t now_ns,
 	}
 	scan_range(scan->newest, last, consider, context);
 	scan->newest = last;
+	return true;
+}
+
+void gp_procscan(struct gp_procscan *scan, int64_t now_ns,
+		 void (*consider)(void *context, pid_t pid), void *context)
+{
+	if (!gp_procscan_try(scan, now_ns, consider, context))
+		list_range(0, INT32_MAX, consider, context);
 }
 
 struct gp_environ gp_environ_read(pid_t pid)

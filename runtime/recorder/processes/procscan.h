@@ -23,6 +23,9 @@ struct gp_procscan {
  */
 void gp_procscan(struct gp_procscan *scan, int64_t now_ns,
 		 void (*consider)(void *context, pid_t pid), void *context);
+/* Where the newest pid is unknown, that considers every process. This then only returns false. */
+bool gp_procscan_try(struct gp_procscan *scan, int64_t now_ns,
+		     void (*consider)(void *context, pid_t pid), void *context);
 
 /* 0 if the kernel does not tell. */
 pid_t gp_proc_newest_pid(void);
