@@ -45,24 +45,34 @@ static void leave_mark(const char *spool_folder, const char *step)
 }
 
 /* The missing tasks of a step are known from the others' spools, but a whole step needs a mark. */
+static void mark_if_lost(const char *spool_folder, const char *step, int64_t tasks)
+{
+	const struct gp_folder folder = { .path = spool_folder };
+	char name[NAME_MAX + 1];
+
+	if (!tasks || gp_folder_has_step(&folder, step))
+		return;
+	gp_format(name, sizeof(name), GP_SPOOL_STEP_MARK "%s.%lld", step, (long long)tasks);
+	gp_folder_mark(spool_folder, name);
+}
+
 static void account_for_step(const struct gp_job *job, const char *step, int64_t tasks)
 {
 	struct gp_place place;
-	struct gp_folder folder = { .path = place.spool_folder };
-	char name[NAME_MAX + 1];
 
-	if (!tasks || gp_place_find(&place, job, true) || gp_folder_has_step(&folder, step))
-		return;
-	gp_format(name, sizeof(name), GP_SPOOL_STEP_MARK "%s.%lld", step, (long long)tasks);
-	gp_folder_mark(place.spool_folder, name);
+	if (tasks && !gp_place_find(&place, job, true))
+		mark_if_lost(place.spool_folder, step, tasks);
 }
 
 static void account_for_salloc_steps(const struct gp_job *job)
 {
 	char *list = getenv(GP_ENV_SALLOC_STEPS);
+	struct gp_place place;
 
+	if (!list || !*list || gp_place_find(&place, job, true))
+		return;
 	for (char *step = strsep(&list, ":"); list; step = strsep(&list, ":"))
-		account_for_step(job, step, gp_count_or(strsep(&list, ","), 0));
+		mark_if_lost(place.spool_folder, step, gp_count_or(strsep(&list, ","), 0));
 }
 
 static int await_step(const struct gp_job *job, const char *step)
