@@ -68,6 +68,15 @@ int gp_socket_connect(const char *name)
 	return err;
 }
 
+void gp_socket_tell(const char *name, const void *message, size_t bytes)
+{
+	int fd = gp_socket_connect(name);
+
+	if (fd >= 0)
+		send(fd, message, bytes, MSG_NOSIGNAL);
+	gp_close(&fd);
+}
+
 union fd_control {
 	char bytes[CMSG_SPACE(GP_SOCKET_MOST_FDS * sizeof(int))];
 	struct cmsghdr header;

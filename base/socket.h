@@ -11,6 +11,8 @@ socklen_t gp_socket_address(struct sockaddr_un *address, const char *name);
 int gp_socket_listen(const char *name);
 /* A descriptor above 2 that never blocks; or -errno, as when another user listens there. */
 int gp_socket_connect(const char *name);
+/* Connects, sends a short message and hangs up. Never blocks, and is silent if nobody listens. */
+void gp_socket_tell(const char *name, const void *message, size_t bytes);
 /* The peer's pid, or -1 if it belongs to another user. */
 pid_t gp_socket_own_peer(int fd);
 

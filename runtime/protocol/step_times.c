@@ -13,19 +13,10 @@ static struct {
 			.table = GP_TABLE_STEP_TIME,
 			.row_bytes = sizeof(frame.row) } };
 
-static void tell(const char *socket_name)
-{
-	int fd = gp_socket_connect(socket_name);
-
-	if (fd >= 0)
-		send(fd, &frame, sizeof(frame), MSG_NOSIGNAL);
-	gp_close(&fd);
-}
-
 void gp_step_times_launch(const char *socket_name, uint32_t step_id)
 {
 	frame.row = (struct gp_step_time_row){ step_id, gp_wall_ns(), GP_UNKNOWN };
-	tell(socket_name);
+	gp_socket_tell(socket_name, &frame, sizeof(frame));
 }
 
 void gp_step_times_end(const char *socket_name)
@@ -33,5 +24,5 @@ void gp_step_times_end(const char *socket_name)
 	if (!frame.row.launch_unix_ns)
 		return;
 	frame.row.end_unix_ns = gp_wall_ns();
-	tell(socket_name);
+	gp_socket_tell(socket_name, &frame, sizeof(frame));
 }

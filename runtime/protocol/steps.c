@@ -17,11 +17,8 @@ void gp_step_announce(const char *socket_name, uint32_t step_id, uint32_t tasks)
 					.table = GP_TABLE_EXPECTED_STEP,
 					.row_bytes = sizeof(frame.row) },
 				      { step_id, tasks } };
-	int fd = gp_socket_connect(socket_name);
 
-	if (fd >= 0)
-		send(fd, &frame, sizeof(frame), MSG_NOSIGNAL);
-	gp_close(&fd);
+	gp_socket_tell(socket_name, &frame, sizeof(frame));
 }
 
 void gp_salloc_socket_name(char name[GP_SALLOC_SOCKET_BYTES], int64_t submitted_ns)
