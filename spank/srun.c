@@ -185,14 +185,6 @@ static void make_file_await_step(void)
 	waited_ns = gp_now_ns() - start_ns;
 }
 
-static void announce_to_salloc(uint32_t step_id, uint32_t tasks)
-{
-	char name[GP_SALLOC_SOCKET_BYTES];
-
-	gp_salloc_socket_name(name, gp_count_or(getenv(GP_ENV_SALLOC), 0));
-	gp_step_announce(name, step_id, tasks);
-}
-
 void gp_srun_start(spank_t spank)
 {
 	uint32_t job_id, step_id, tasks;
@@ -219,9 +211,8 @@ void gp_srun_start(spank_t spank)
 		gp_step_announce(gp_env_text(env, GP_ENV_SOCKET, ""), step_id, tasks);
 	else if (job.owner == GP_OWNER_SALLOC || job.owner == GP_OWNER_STEP)
 		unannounced_tasks = tasks;
-	/* The interactive step has a name and no number, and its recorder lasts to the end. */
-	if (job.owner == GP_OWNER_SALLOC && step_id != SLURM_INTERACTIVE_STEP)
-		announce_to_salloc(step_id, tasks);
+	if (job.owner == GP_OWNER_SALLOC)
+		gp_step_announce_to_salloc(gp_count_or(getenv(GP_ENV_SALLOC), 0), step, tasks);
 	if (unannounced_tasks && step_id)
 		make_file_await_step();
 }

@@ -8,6 +8,8 @@
  * blocks.
  */
 void gp_step_announce(const char *socket_name, uint32_t step_id, uint32_t tasks);
+/* The same, by the name that the step's spools have. */
+void gp_step_announce_to_salloc(int64_t submitted_ns, const char *step, uint32_t tasks);
 
 #define GP_SALLOC_SOCKET_BYTES 48
 /* Of the salloc that began at that time. */
