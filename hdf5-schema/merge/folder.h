@@ -120,6 +120,9 @@ const struct gp_bundle_entry *gp_folder_bundles(const struct gp_folder *folder, 
 /* Whether a task has joined it since the listing. */
 bool gp_folder_bundle_has_grown(const struct gp_folder *folder,
 				const struct gp_bundle_entry *bundle);
+/* False also if it cannot be read. */
+bool gp_folder_bundle_ends_soundly(const struct gp_folder *folder,
+				   const struct gp_bundle_entry *bundle);
 /* An entry that stands for the bundle's file, to keep or retire that. */
 struct gp_spool_entry gp_folder_bundle_as_entry(const struct gp_bundle_entry *bundle);
 

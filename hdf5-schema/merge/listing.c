@@ -213,8 +213,20 @@ bool gp_folder_bundle_has_grown(const struct gp_folder *folder,
 	struct gp_spool_entry file = gp_folder_bundle_as_entry(bundle);
 	struct gp_bundle_list list;
 
-	if (file.stage != GP_STAGE_OPEN)
+	/* The listing may have failed to read it. */
+	if (file.stage != GP_STAGE_OPEN && bundle->member_count)
 		return false;
 	read_members(folder, &file, &list);
 	return list.count > bundle->member_count;
+}
+
+bool gp_folder_bundle_ends_soundly(const struct gp_folder *folder,
+				   const struct gp_bundle_entry *bundle)
+{
+	struct gp_spool_entry file = gp_folder_bundle_as_entry(bundle);
+	int fd = gp_home_open(folder, &file);
+	bool is_sound = fd >= 0 && gp_bundle_ends_soundly(fd);
+
+	gp_close(&fd);
+	return is_sound;
 }

@@ -215,7 +215,9 @@ static int add_entry(struct gp_pass *pass, struct gp_profile_writer *writer, str
 	if (err != -ENODATA && err != -EBADMSG && err != -EPROTONOSUPPORT)
 		return gp_fail(err, "task %s.%d: %s", entry->owner.step, entry->owner.task,
 			       intake->error);
-	entry->damaged = err == -EBADMSG;
+	/* A closed spool has had records, unless a full disk has left it empty. */
+	entry->damaged = err == -EBADMSG || (err == -ENODATA && entry->stage != GP_STAGE_OPEN &&
+					     intake->spool.header.version);
 	entry->merged = err != -EPROTONOSUPPORT;
 	return add_unless_present(writer, &entry->owner, intake->error);
 }

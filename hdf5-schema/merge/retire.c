@@ -116,6 +116,38 @@ static bool gather_members(struct gp_rowset *all, struct step step)
 	return true;
 }
 
+static bool lists_every_task(const struct gp_folder *folder, struct step step)
+{
+	const struct gp_step_row *row = NULL;
+	struct gp_spool spool;
+	bool has_all;
+
+	if (!gp_folder_read(folder, step.first, &spool))
+		row = gp_store_single(&spool.store, GP_TABLE_STEP);
+	has_all = row && row->task_count == step.end - step.first;
+	gp_spool_free(&spool);
+	return has_all;
+}
+
+/*
+ * What follows a bundle's last sound list was not merged, and may hold tasks that no list names.
+ * It is worthless only if all have spools elsewhere. Returns false without memory.
+ */
+static bool note_unread_end(struct gp_rowset *all, const struct gp_folder *folder, struct step step,
+			    const struct gp_bundle_entry *bundle)
+{
+	struct members *members;
+
+	if (gp_folder_bundle_ends_soundly(folder, bundle))
+		return true;
+	if (!gp_rowset_find(all, &bundle->home.first_task) && lists_every_task(folder, step))
+		return true;
+	members = gp_rowset_touch(all, &bundle->home.first_task, SIZE_MAX);
+	if (members)
+		members->damaged = true;
+	return members;
+}
+
 static void retire_bundle(const struct retirement *retirement, const struct gp_bundle_entry *bundle,
 			  struct members *members)
 {
@@ -137,6 +169,8 @@ static bool retire_each_bundle(const struct retirement *retirement, struct step 
 	struct gp_rowset all = GP_ROWSET(struct members, stage);
 	bool has_memory = gather_members(&all, step);
 
+	for (size_t i = 0; has_memory && i < count; i++)
+		has_memory = note_unread_end(&all, retirement->folder, step, &bundles[i]);
 	for (size_t i = 0; has_memory && i < count; i++)
 		retire_bundle(retirement, &bundles[i],
 			      gp_rowset_find(&all, &bundles[i].home.first_task));

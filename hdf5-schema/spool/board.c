@@ -268,12 +268,17 @@ static bool has_active_member(const struct gp_board *board)
 
 static int write_waiting(struct gp_board *board)
 {
-	int fd = open_file(board);
+	int64_t sound_bytes = board->file_bytes;
+	int fd = open_file(board), err;
 
 	if (fd < 0)
 		return fd;
 	add_list(board);
-	return close_file(fd, append_waiting(board, fd));
+	err = append_waiting(board, fd);
+	/* The merge would take half a write for damage, and leave the file on a full disk. */
+	if (err && ftruncate(fd, sound_bytes))
+		err = -errno;
+	return close_file(fd, err);
 }
 
 static void mark_done(struct gp_board *board)

@@ -109,6 +109,18 @@ int gp_bundle_read_list(int fd, struct gp_bundle_list *list)
 	return err == -ENODATA ? gp_fail(err, "its spool ends before its first record") : err;
 }
 
+bool gp_bundle_ends_soundly(int fd)
+{
+	char footer[sizeof(struct gp_bundle_footer)];
+	struct gp_bundle_list list = { 0 };
+	off_t bytes = lseek(fd, 0, SEEK_END), offset = bytes - (off_t)sizeof(footer);
+
+	if (!bytes)
+		return true;
+	return offset >= 0 && !read_at(fd, footer, sizeof(footer), offset) &&
+	       !try_footer(fd, footer, offset, &list);
+}
+
 int gp_bundle_read_spool(int fd, const struct gp_bundle_member *member, int64_t from, char *spool)
 {
 	int64_t offset = member->last_offset, end = member->bytes;

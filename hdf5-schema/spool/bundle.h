@@ -51,6 +51,8 @@ struct gp_bundle_footer gp_bundle_footer_of(const struct gp_bundle_list *list, i
 
 /* -ENODATA without a sound list, -EPROTONOSUPPORT if the file is newer. */
 int gp_bundle_read_list(int fd, struct gp_bundle_list *list);
+/* False if the file has bytes after its last sound list, which no reader gets. */
+bool gp_bundle_ends_soundly(int fd);
 /* Fills `spool`, which has `member->bytes`, from position `from` on. -EBADMSG if it is damaged. */
 int gp_bundle_read_spool(int fd, const struct gp_bundle_member *member, int64_t from, char *spool);
 /*

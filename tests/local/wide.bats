@@ -122,6 +122,40 @@ for kernel in kernels:
 	same_views gpuprof-1.h5 apart.h5
 }
 
+# is_kept FILE PYTHON: the code damages the spool's bytes `b`. After a merge, that file alone is left.
+is_kept() {
+	$PYTHON -c "
+import re
+b = bytearray(open('gpuprof-1.spool/$1', 'rb').read())
+footers = [found.start() for found in re.finditer(b'gpubund', b)]
+$2
+open('gpuprof-1.spool/$1', 'wb').write(b)"
+	cp "gpuprof-1.spool/$1" damaged
+	gpuprof merge gpuprof-1.spool
+	same "$(ls gpuprof-1.spool)" "$1.damaged"
+	cmp damaged "gpuprof-1.spool/$1.damaged"
+	h5 gpuprof-1.h5 "same(file.attrs['complete'], 0)"
+}
+
+@test "a spool is kept whenever damage hides a task, or all of its records" {
+	# Each file's first list has its first task alone, which may have left for a spool of its own.
+	mkdir own && generate_spools own 4 1
+	own_spool=$PWD/own/gpuprof-1.spool/0.2.done
+	for damage in 'for at in footers: b[at] ^= 1' 'for at in footers[1:]: b[at - 1] ^= 1' 'del b[footers[1]:]'; do
+		for has_left in false true; do
+			enter_new_folder
+			generate_spools -N 2 . 4 1
+			! $has_left || cp "$own_spool" gpuprof-1.spool
+			is_kept 0.from2.done "$damage"
+		done
+	done
+	enter_new_folder
+	generate_spools . 3 1
+	# As a full disk leaves it. That is not worth keeping.
+	: >gpuprof-1.spool/0.2.done
+	is_kept 0.1.done 'del b[200:]'
+}
+
 @test "damage in a late chunk is an error" {
 	made_up 1 . 90 300
 	$PYTHON -c "

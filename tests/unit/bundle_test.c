@@ -1,6 +1,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -211,6 +212,35 @@ UNIT(nobody_waits_for_a_recorder_that_is_stopped_in_its_write)
 	assert_int_equal(gp_share_flush(&tasks[2].share), -EOWNERDEAD);
 }
 
+UNIT(a_write_that_fails_halfway_leaves_nothing_that_looks_like_damage)
+{
+	struct gp_board *board = tasks->share.hold.board;
+	struct rlimit usual;
+	int err;
+
+	signal(SIGXFSZ, SIG_IGN);
+	getrlimit(RLIMIT_FSIZE, &usual);
+	setrlimit(RLIMIT_FSIZE, &(struct rlimit){ board->file_bytes + 16, usual.rlim_max });
+	err = gp_board_write(board);
+	setrlimit(RLIMIT_FSIZE, &usual);
+	assert_int_equal(err, -EFBIG);
+	assert_all_readable();
+	assert_true(gp_folder_bundle_ends_soundly(&folder, folder.bundles));
+}
+
+UNIT(a_closed_bundle_that_the_listing_could_not_read_counts_as_grown)
+{
+	struct gp_spool_path done = gp_spool_path(stem, GP_SPOOL_DONE);
+	struct gp_spool_path aside = gp_spool_path(stem, ".aside");
+
+	close_all();
+	assert_int_equal(rename(done.text, aside.text), 0);
+	assert_int_equal(symlink(done.text, done.text), 0);
+	assert_int_equal(gp_folder_list(&folder), 0);
+	assert_int_equal(rename(aside.text, done.text), 0);
+	assert_true(gp_folder_bundle_has_grown(&folder, folder.bundles));
+}
+
 /* Returns how many tasks are whole, and checks that each of those has everything. */
 static int count_whole(void)
 {
@@ -269,6 +299,8 @@ int main(void)
 		ON_NODE(a_closed_spool_is_compressed_and_has_every_row_in_order),
 		ON_NODE(a_recorder_that_dies_in_a_change_sends_the_others_to_their_own_spools),
 		ON_NODE(nobody_waits_for_a_recorder_that_is_stopped_in_its_write),
+		ON_NODE(a_write_that_fails_halfway_leaves_nothing_that_looks_like_damage),
+		ON_NODE(a_closed_bundle_that_the_listing_could_not_read_counts_as_grown),
 		ON_NODE(damage_or_a_cut_at_any_offset_costs_one_task_or_the_end_and_invents_nothing),
 	};
 
