@@ -179,10 +179,12 @@ static int comment(int argc, char **argv)
 	notes->step[sizeof(notes->step) - 1] = '\0';
 	look.filter = GP_NO_FILTER;
 	look.filter.step = gp_step_is_batch(notes->step) ? NULL : notes->step;
+	gp_live_init(&look.live);
 	err = gp_place_find(&look.place, &look.job, false);
+	if (!err)
+		err = gp_live_add_folder(&look.live, look.place.spool_folder);
 	if (err)
 		return gp_exit_status(err);
-	gp_live_init(&look.live, look.place.spool_folder);
 	err = notes->has_ended ? look_at_ended_step(&look) : look_at_running_job(&look);
 	if (pwrite(GP_COMMENT_NOTES_FD, notes, sizeof(*notes), 0) < 0)
 		err = gp_fail_errno("cannot keep the notes");

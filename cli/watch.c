@@ -37,6 +37,8 @@ static void print_waiting(FILE *out, const struct gp_watched *job)
 {
 	if (job->state == GP_JOB_PENDING)
 		fprintf(out, "Job %s is pending.\n", job->label);
+	else if (job->keeps_to_output)
+		fprintf(out, "Job %s is running, but no step with that output is.\n", job->label);
 	else if (*job->path)
 		fprintf(out, "Job %s is running, but no profiled step is.\n", job->label);
 	else

@@ -166,13 +166,18 @@ static int fail_to_find(const struct gp_search *search, int err)
 	return err;
 }
 
+static bool names_one_output(const struct gp_search *search, const char *job)
+{
+	return search->file || (job && gp_path_is_same(job, search->best));
+}
+
 int gp_locate(const struct gp_wanted *wanted, char path[PATH_MAX])
 {
 	const char *job = wanted->job;
 	struct gp_search search = { 0 };
 	int err = gp_search_for(&search, job);
 	const char *found = search.best;
-	bool names_one_file = search.file || (job && gp_path_is_same(job, search.best));
+	bool names_one_file = names_one_output(&search, job);
 	char newest[PATH_MAX], merged[PATH_MAX] = "";
 
 	if (err)
@@ -202,17 +207,18 @@ int gp_locate(const struct gp_wanted *wanted, char path[PATH_MAX])
 	return weigh_siblings(wanted, search.job, merged, path);
 }
 
-int gp_locate_unmerged(const char *job, char path[PATH_MAX], bool *is_spools)
+int gp_locate_unmerged(const char *job, struct gp_unmerged *found)
 {
 	struct gp_search search = { 0 };
 	int err = gp_search_for(&search, job);
 	char newest[PATH_MAX];
 
+	found->is_named = names_one_output(&search, job);
 	if (!err && !search.best_is_spool && !search.job && !search.file)
 		search_spools_of_best(&search, newest);
 	if (!err && gp_search_missed_spools(&search))
 		err = gp_search_fail_closed(&search);
-	gp_copy(path, PATH_MAX, search.best);
-	*is_spools = search.best_is_spool;
+	GP_SET_TEXT(found->path, search.best);
+	found->is_spools = search.best_is_spool;
 	return err;
 }

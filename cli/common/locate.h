@@ -15,8 +15,15 @@ struct gp_wanted {
 };
 
 int gp_locate(const struct gp_wanted *wanted, char path[PATH_MAX]);
-/* Finds the same, and changes nothing: `path` is the job's spool folder if it has one. */
-int gp_locate_unmerged(const char *job, char path[PATH_MAX], bool *is_spools);
+
+struct gp_unmerged {
+	char path[PATH_MAX]; /* one of the job's spool folders if it has any, or else a profile */
+	bool is_spools;
+	bool is_named; /* `job` means this output, and not the job's others */
+};
+/* Finds the same, and changes nothing. */
+int gp_locate_unmerged(const char *job, struct gp_unmerged *found);
+
 /* Tells the user that the file did not get its usual name, if so. */
 void gp_say_if_moved(const struct gp_merge *merge);
 

@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "cli/common/search.h"
+#include "hdf5-schema/merge/target.h"
 #include "hdf5-schema/profile/reader.h"
 #include "hdf5-schema/spool/output.h"
 #include "runtime/settings/place.h"
@@ -27,6 +28,7 @@ struct finder {
 	const struct gp_job_row *job;
 	char id[GP_LABEL_BYTES], usual_start[2 * GP_LABEL_BYTES];
 	struct gp_rowset seen; /* struct identity */
+	bool spools_only;
 };
 
 /* One folder or file may be reached by several paths. */
@@ -46,7 +48,7 @@ static bool name_fits(const struct finder *finder, const char *name)
 {
 	if (gp_ends_with(name, GP_SPOOL_FOLDER_SUFFIX))
 		return strstr(name, finder->id);
-	if (!gp_has_hdf5_suffix(name))
+	if (finder->spools_only || !gp_has_hdf5_suffix(name))
 		return false;
 	if (gp_starts_with(name, USUAL_START) && isdigit((unsigned char)name[strlen(USUAL_START)]))
 		return gp_starts_with(name, finder->usual_start) || strstr(name, finder->id);
@@ -110,14 +112,14 @@ static void look_in_and_above(struct finder *finder, const char *folder)
 	gp_roots_visit(folder, look_in, finder);
 }
 
-static void look_around(struct finder *finder, const struct gp_rows *rows, bool is_own)
+static void look_around(struct finder *finder, const char *found, const char *submit_folder,
+			bool is_own)
 {
-	const char *submit_folder = gp_names_text(&rows->names, rows->job.submit_folder);
 	char folder[PATH_MAX];
 	glob_t site;
 
 	look_in_and_above(finder, ".");
-	GP_SET_TEXT(folder, rows->path);
+	GP_SET_TEXT(folder, found);
 	gp_to_parent(folder);
 	look_in_and_above(finder, folder);
 	/* Another user's file does not get to say where we look. */
@@ -132,24 +134,46 @@ static void look_around(struct finder *finder, const struct gp_rows *rows, bool 
 	globfree(&site);
 }
 
-void gp_siblings_find(struct gp_siblings *siblings, const char *profile)
+static void find(struct finder finder, const char *found, const struct gp_names *names)
 {
-	struct gp_profile found;
-	const struct gp_job_row *job = &found.rows.job;
-	struct finder finder = { siblings, job,
-				 .seen = { .row_bytes = sizeof(struct identity),
-					   .key_bytes = sizeof(struct identity) } };
+	const struct gp_job_row *job = finder.job;
 	struct stat entry;
 
-	*siblings = (struct gp_siblings){ 0 };
+	finder.seen = (struct gp_rowset){ .row_bytes = sizeof(struct identity),
+					  .key_bytes = sizeof(struct identity) };
 	/* `gpuprof run` has one step. */
-	if (!gp_profile_peek(&found, profile) && !gp_starts_with(job->label, "run-") &&
-	    is_new(&finder, profile, &entry)) {
+	if (!gp_starts_with(job->label, "run-") && is_new(&finder, found, &entry)) {
 		gp_format(finder.id, sizeof(finder.id), "%lld", (long long)job->job_id);
 		gp_format(finder.usual_start, sizeof(finder.usual_start), USUAL_START "%s.",
 			  job->label);
-		look_around(&finder, &found.rows, entry.st_uid == geteuid());
+		look_around(&finder, found, gp_names_text(names, job->submit_folder),
+			    entry.st_uid == geteuid());
 	}
 	gp_rowset_free(&finder.seen);
+}
+
+void gp_siblings_find(struct gp_siblings *siblings, const char *profile)
+{
+	struct gp_profile found;
+
+	*siblings = (struct gp_siblings){ 0 };
+	if (!gp_profile_peek(&found, profile))
+		find((struct finder){ siblings, .job = &found.rows.job }, profile,
+		     &found.rows.names);
 	gp_profile_close(&found);
+}
+
+bool gp_siblings_find_spools(struct gp_siblings *siblings, const char *spool_folder)
+{
+	struct gp_folder folder = { .path = spool_folder };
+	struct gp_target target = { 0 };
+	bool names_job = !gp_folder_list(&folder) && !gp_target_read_first(&target, &folder);
+
+	*siblings = (struct gp_siblings){ 0 };
+	if (names_job)
+		find((struct finder){ siblings, gp_target_job(&target), .spools_only = true },
+		     spool_folder, &target.first.store.names);
+	gp_target_free(&target);
+	gp_folder_free(&folder);
+	return names_job;
 }

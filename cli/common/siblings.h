@@ -16,5 +16,7 @@ struct gp_siblings {
  * `profile`, here, in the submit folder and in the site's.
  */
 void gp_siblings_find(struct gp_siblings *siblings, const char *profile);
+/* The same for a spool folder, but lists no profile. False if that folder has no readable spool. */
+bool gp_siblings_find_spools(struct gp_siblings *siblings, const char *spool_folder);
 
 #endif

@@ -4,22 +4,28 @@
  */
 #include "cli/watching/watched.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/text.h"
+#include "cli/common/candidates.h"
 #include "cli/common/locate.h"
+#include "cli/common/siblings.h"
 #include "hdf5-schema/merge/target.h"
 
 #define QUIET_NS (10 * GP_SECOND)
 #define SHORTEST_PAUSE_NS GP_SECOND
 #define LONGEST_PAUSE_NS (30 * GP_SECOND)
 #define PAUSE_ONE_IN 5
+/* Folders may be huge and slow, so a look for other outputs is followed by a far longer rest. */
+#define LOOK_REST_FACTOR 20
 
 static void identify(struct gp_watched *job, const struct gp_job_row *row,
 		     const struct gp_names *names)
 {
+	job->job_id = row->job_id;
 	GP_SET_TEXT(job->label, row->label);
 	gp_make_printable(job->label);
 	GP_SET_TEXT(job->cluster, gp_names_text(names, row->cluster));
@@ -36,14 +42,20 @@ static int take_profile(struct gp_watched *job)
 	return err;
 }
 
+/* Spools name the files whose debug information we would read. */
+static bool is_unsafe_for_root(const char *spool_folder)
+{
+	struct stat entry;
+
+	return !geteuid() && !lstat(spool_folder, &entry) && entry.st_uid;
+}
+
 static int take_spools(struct gp_watched *job)
 {
 	struct gp_folder folder = { .path = job->path };
 	struct gp_target target = { 0 };
-	struct stat entry;
 
-	/* Spools name the files whose debug information we would read. */
-	if (!geteuid() && !lstat(job->path, &entry) && entry.st_uid)
+	if (is_unsafe_for_root(job->path))
 		return gp_fail(-EPERM,
 			       "%s is another user's, so root does not read it; run "
 			       "'gpuprof watch' as that user",
@@ -55,11 +67,40 @@ static int take_spools(struct gp_watched *job)
 		identify(job, gp_target_job(&target), &target.first.store.names);
 	gp_target_free(&target);
 	gp_folder_free(&folder);
-	if (strcmp(job->live.rows.path, job->path) != 0) {
-		gp_live_free(&job->live);
-		gp_live_init(&job->live, job->path);
-	}
-	return 0;
+	if (gp_live_has_folder(&job->live, job->path))
+		return 0;
+	gp_live_free(&job->live);
+	gp_live_init(&job->live);
+	job->next_look_ns = 0;
+	return gp_live_add_folder(&job->live, job->path);
+}
+
+/* A step with an output of its own has a spool folder of its own, and may start at any time. */
+static int add_other_outputs(struct gp_watched *job)
+{
+	struct gp_siblings others = { 0 };
+	struct gp_live *live = &job->live;
+	int64_t start_ns = gp_now_ns();
+	int err = 0;
+
+	for (size_t i = 0; i < live->folder_count; i++)
+		if (gp_siblings_find_spools(&others, live->folders[i]))
+			break;
+	for (size_t i = 0; !err && i < others.count; i++)
+		if (!is_unsafe_for_root(others.paths[i]))
+			err = gp_live_add_folder(live, others.paths[i]);
+	free(others.paths);
+	job->next_look_ns = gp_now_ns() + LOOK_REST_FACTOR * (gp_now_ns() - start_ns);
+	return err;
+}
+
+static int read_spools(struct gp_watched *job)
+{
+	int err = 0;
+
+	if (!job->keeps_to_output && gp_now_ns() >= job->next_look_ns)
+		err = add_other_outputs(job);
+	return err ? err : gp_live_refresh(&job->live);
 }
 
 /* "1234.r1" is job 1234 to Slurm. */
@@ -71,19 +112,21 @@ static const char *slurm_id(const struct gp_watched *job, gp_TEXT64_t id)
 	return id;
 }
 
-/* Once a job is known, a newer one in the same folder must not take its place. */
+/* Once a job is known, a newer one in the same folder or file must not take its place. */
 static int search(struct gp_watched *job)
 {
-	char path[PATH_MAX];
+	bool by_id = *job->label && !job->keeps_to_output;
+	struct gp_unmerged found;
 	gp_TEXT64_t id;
-	bool is_spools;
-	int err =
-		gp_locate_unmerged(*job->label ? slurm_id(job, id) : job->typed, path, &is_spools);
+	int err = gp_locate_unmerged(by_id ? slurm_id(job, id) : job->typed, &found);
 
 	if (err)
 		return err;
-	GP_SET_TEXT(job->path, path);
-	return is_spools ? take_spools(job) : take_profile(job);
+	if (job->keeps_to_output && job->job_id && gp_job_at(found.path).job_id != job->job_id)
+		return 0;
+	job->keeps_to_output = found.is_named;
+	GP_SET_TEXT(job->path, found.path);
+	return found.is_spools ? take_spools(job) : take_profile(job);
 }
 
 static void ask_slurm(struct gp_watched *job)
@@ -108,7 +151,7 @@ int gp_watched_open(struct gp_watched *job, const char *typed)
 	*job = (struct gp_watched){ .typed = typed, .news_ns = gp_now_ns() };
 	if (typed && gp_job_id_parse(&job->id, typed))
 		job->typed = job->id.label;
-	gp_live_init(&job->live, "");
+	gp_live_init(&job->live);
 	err = search(job);
 	if (err && err != -ENOENT)
 		return err;
@@ -128,8 +171,8 @@ int gp_watched_refresh(struct gp_watched *job)
 	bool had_tasks = live->count;
 	int err = 0;
 
-	if (*live->rows.path && job->state != GP_JOB_ENDED)
-		err = gp_live_refresh(live);
+	if (live->folder_count && job->state != GP_JOB_ENDED)
+		err = read_spools(job);
 	if (err)
 		return err;
 	if (live->running && live->new_bytes) {
@@ -148,8 +191,8 @@ int gp_watched_refresh(struct gp_watched *job)
 		return 0;
 	/* It has started, or its next step has, or it was requeued. */
 	err = search(job);
-	if (!err && *live->rows.path && !live->count)
-		err = gp_live_refresh(live);
+	if (!err && live->folder_count && !live->count)
+		err = read_spools(job);
 	return err == -ENOENT ? 0 : err;
 }
 

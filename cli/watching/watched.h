@@ -10,11 +10,13 @@ struct gp_watched {
 	struct gp_job_id id;
 	const char *typed;          /* JOB, as the label in `id` if it is one; or NULL */
 	gp_TEXT64_t label, cluster; /* "" until they are known */
+	int64_t job_id;             /* 0 until then */
 	char path[PATH_MAX];        /* of its profile or spools; "" until one is found */
+	bool keeps_to_output;       /* `typed` is the path of one of the job's outputs */
 	struct gp_live live;
 	enum gp_job_state state; /* as Slurm last told, or as the spools prove */
 	bool slurm_answers;
-	int64_t news_ns, next_question_ns;
+	int64_t news_ns, next_question_ns, next_look_ns;
 };
 
 /* Fails if there is no such job. Call gp_watched_close() whatever this returns. */

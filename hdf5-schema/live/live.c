@@ -16,12 +16,29 @@ struct step_name {
 	((struct gp_rowset){ .row_bytes = sizeof(struct step_name), \
 			     .key_bytes = sizeof(struct step_name) })
 
-void gp_live_init(struct gp_live *live, const char *spool_folder)
+void gp_live_init(struct gp_live *live)
 {
 	*live = (struct gp_live){ .ended_steps = STEP_NAMES };
 	gp_rows_init(&live->rows, gp_live_scan);
-	GP_SET_TEXT(live->rows.path, spool_folder);
 	gp_known_places_init(&live->known_places);
+}
+
+bool gp_live_has_folder(const struct gp_live *live, const char *spool_folder)
+{
+	for (size_t i = 0; i < live->folder_count; i++)
+		if (!strcmp(live->folders[i], spool_folder))
+			return true;
+	return false;
+}
+
+int gp_live_add_folder(struct gp_live *live, const char *spool_folder)
+{
+	if (gp_live_has_folder(live, spool_folder))
+		return 0;
+	if (!gp_reserve(&live->folders, &live->folder_capacity, live->folder_count + 1, PATH_MAX))
+		return gp_out_of_memory();
+	gp_copy(live->folders[live->folder_count++], PATH_MAX, spool_folder);
+	return 0;
 }
 
 static struct gp_store *store_of(struct gp_live_task *task)
@@ -67,7 +84,7 @@ static bool is_kept(const struct gp_live *live, const char *step)
 	return live->kept_step && !strcmp(live->kept_step, step);
 }
 
-static int add_new_tasks(struct gp_live *live, const struct gp_folder *folder)
+static int add_new_tasks(struct gp_live *live, const struct gp_folder *folder, size_t number)
 {
 	struct gp_rowset open_steps = STEP_NAMES;
 	size_t count = live->count;
@@ -90,7 +107,8 @@ static int add_new_tasks(struct gp_live *live, const struct gp_folder *folder)
 			err = gp_out_of_memory();
 			break;
 		}
-		live->tasks[count] = (struct gp_live_task){ *owner, .grew_ns = gp_now_ns() };
+		live->tasks[count] =
+			(struct gp_live_task){ *owner, number, .grew_ns = gp_now_ns() };
 		gp_follower_init(&live->tasks[count++].follower);
 	}
 	if (count > live->count)
@@ -135,6 +153,20 @@ static int read_task(struct gp_live *live, struct gp_live_task *task,
 	task->grew_ns = gp_now_ns();
 	task->owner.rank = gp_store_task_rank(store_of(task));
 	return gp_marks_advance(&task->marks, store_of(task));
+}
+
+static int read_folder(struct gp_live *live, size_t number)
+{
+	struct gp_folder folder = { .path = live->folders[number] };
+	int err = gp_folder_list(&folder);
+
+	if (!err)
+		err = add_new_tasks(live, &folder, number);
+	for (size_t i = 0; !err && i < live->count; i++)
+		if (live->tasks[i].folder == number && !live->tasks[i].has_ended)
+			err = read_task(live, &live->tasks[i], &folder);
+	gp_folder_free(&folder);
+	return err;
 }
 
 static struct gp_live_task *find_script(struct gp_live *live)
@@ -223,6 +255,9 @@ static void choose_served(struct gp_live *live)
 
 		if (script && task == script && any_step)
 			is_served = runs_program(script);
+		/* Advice names this path, so it is that of the newest step. */
+		if (is_served && !any_step)
+			GP_SET_TEXT(live->rows.path, live->folders[task->folder]);
 		any_step |= is_served;
 		live->steps_changed |= is_served != task->is_served;
 		task->is_served = is_served;
@@ -232,12 +267,12 @@ static void choose_served(struct gp_live *live)
 }
 
 /* What a merge would make of each task's row and its clock. */
-static void settle_tasks(struct gp_live *live, struct gp_folder *folder)
+static void settle_tasks(struct gp_live *live)
 {
 	struct gp_clocks clocks;
 	bool has_job = false;
 
-	gp_clocks_init(&clocks, folder, &(struct gp_clock_witness){ 0 });
+	gp_clocks_init(&clocks, &(struct gp_folder){ 0 }, &(struct gp_clock_witness){ 0 });
 	/* That would read whole spools again. */
 	clocks.has_read_ahead = true;
 	for (struct gp_live_task *task = live->tasks; task < live->tasks + live->count; task++) {
@@ -278,26 +313,21 @@ static int list_rows(struct gp_rows *rows)
 
 int gp_live_refresh(struct gp_live *live)
 {
-	struct gp_folder folder = { .path = live->rows.path };
-	int err = gp_folder_list(&folder);
+	int err = 0;
 
 	live->new_bytes = 0;
 	live->steps_changed = false;
-	if (!err)
-		err = add_new_tasks(live, &folder);
-	for (size_t i = 0; !err && i < live->count; i++)
-		if (!live->tasks[i].has_ended)
-			err = read_task(live, &live->tasks[i], &folder);
+	for (size_t i = 0; !err && i < live->folder_count; i++)
+		err = read_folder(live, i);
 	if (!err)
 		err = drop_ended_steps(live);
 	if (!err) {
 		choose_served(live);
-		settle_tasks(live, &folder);
+		settle_tasks(live);
 		err = list_rows(&live->rows);
 	}
 	if (find_script(live) && live->rows.launcher == GP_LAUNCHER_SRUN)
 		live->rows.launcher = GP_LAUNCHER_SBATCH;
-	gp_folder_free(&folder);
 	return err;
 }
 
@@ -306,6 +336,7 @@ void gp_live_free(struct gp_live *live)
 	for (size_t i = 0; i < live->count; i++)
 		free_task(&live->tasks[i]);
 	free(live->tasks);
+	free(live->folders);
 	gp_rowset_free(&live->ended_steps);
 	gp_rowset_free(&live->known_places);
 	gp_frames_free(&live->frames);

@@ -13,6 +13,7 @@
 
 struct gp_live_task {
 	struct gp_owner_key owner;
+	size_t folder;               /* among the job's */
 	struct gp_follower follower; /* its store has names only while it borrows the job's */
 	struct gp_marks marks;
 	int64_t grew_ns; /* by gp_now_ns() */
@@ -24,6 +25,8 @@ struct gp_live {
 	struct gp_rows rows;        /* first, so that a scan finds the rest */
 	struct gp_live_task *tasks; /* in the order of gp_owner_compare() */
 	size_t count, capacity;
+	char (*folders)[PATH_MAX]; /* of spools: one for each output */
+	size_t folder_count, folder_capacity;
 	struct gp_rowset ended_steps, known_places;
 	struct gp_frames frames;
 	size_t demangled;
@@ -35,7 +38,10 @@ struct gp_live {
 	bool steps_changed;
 };
 
-void gp_live_init(struct gp_live *live, const char *spool_folder);
+void gp_live_init(struct gp_live *live);
+/* They must all be of one run of one job. Adding one again does nothing. */
+int gp_live_add_folder(struct gp_live *live, const char *spool_folder);
+bool gp_live_has_folder(const struct gp_live *live, const char *spool_folder);
 /* Reads what is new. Whatever pointed into `rows` is void afterwards. */
 int gp_live_refresh(struct gp_live *live);
 void gp_live_free(struct gp_live *live);

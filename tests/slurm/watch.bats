@@ -91,6 +91,36 @@ teardown() {
 	run -1 grep -E 'O_WRONLY|O_RDWR|O_CREAT|^[0-9]+ +(rename|unlink|mkdir|rmdir|link|symlink|chmod)' files
 }
 
+@test "a job's id gives the steps of all its outputs, and a file's path its own alone" {
+	for option in --gpuprof --comment=unprofiled; do
+		rm -f go? ./*.h5
+		submit -n3 "$option" <<-'END'
+			step() { srun --overlap -n"$1" --gpuprof=quiet "${@:2}" sh -c "until [ -e go$1 ]; do sleep 0.1; done"; }
+			step 1 --gpuprof-output=a.h5 &
+			until [ -e go0 ]; do sleep 0.1; done
+			step 2 --gpuprof-output=b.h5
+			step 3
+		END
+		gpuprof watch "$JOB" --interval 100ms >all &
+		all=$!
+		eventually grep -q 'step 0: 1 task' all
+		gpuprof watch a.h5 --interval 100ms >one &
+		eventually grep -q 'step 0: 1 task' one
+		touch go0
+		eventually grep -q ': 3 tasks' all
+		touch go1
+		eventually grep -q 'step 1: 2 tasks' all
+		eventually grep -q 'no step with that output' one
+		touch go2
+		eventually grep -q 'step 2: 3 tasks' all
+		touch go3
+		wait $all $!
+		run -1 grep '[23] tasks' one
+		same "$(tail -1 all)" "Job $JOB has ended. To see what it did: gpuprof report $JOB"
+		same "$(tail -1 one)" "Job $JOB has ended. To see what it did: gpuprof report a.h5"
+	done
+}
+
 @test "it finds the profile of a job that came and went between two refreshes" {
 	submit --hold --gpuprof <<<'true'
 	gpuprof watch "$JOB" --interval 4s >lines &

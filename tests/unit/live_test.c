@@ -108,7 +108,8 @@ static int set_up(void **state)
 {
 	(void)state;
 	GP_SET_TEXT(folder, "/tmp/gpuprof-live-XXXXXX");
-	gp_live_init(&live, mkdtemp(folder));
+	gp_live_init(&live);
+	assert_int_equal(gp_live_add_folder(&live, mkdtemp(folder)), 0);
 	pulse = (struct gp_pulse){ 0 };
 	for (int i = 0; i < RANKS; i++)
 		start(&tasks[i], "0", i, i);
@@ -352,6 +353,29 @@ UNIT(only_running_steps_count_and_the_script_starts_after_them)
 	}
 }
 
+UNIT(steps_in_two_folders_are_served_together_and_the_path_is_the_newest_ones)
+{
+	struct task *other = &tasks[RANKS];
+	char own_folder[PATH_MAX];
+
+	gp_format(own_folder, sizeof(own_folder), "%s/own", folder);
+	assert_int_equal(mkdir(own_folder, 0700), 0);
+	start(other, "own/1", 0, 0);
+	for (int i = 0; i < 2; i++)
+		assert_int_equal(gp_live_add_folder(&live, own_folder), 0);
+	assert_int_equal(live.folder_count, 2);
+	run(other, 1, ALL_REDUCE, 50);
+	run_all(1, ALL_REDUCE, 50);
+	assert_int_equal(live.rows.task_count, RANKS + 1);
+	assert_string_equal(live.rows.path, own_folder);
+	finish(other, 0);
+	unlink(gp_spool_path(other->writer.stem, GP_SPOOL_DONE).text);
+	assert_int_equal(rmdir(own_folder), 0);
+	refresh();
+	assert_int_equal(live.rows.task_count, RANKS);
+	assert_string_equal(live.rows.path, folder);
+}
+
 #define WITH_JOB(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 int main(void)
@@ -369,6 +393,7 @@ int main(void)
 		WITH_JOB(a_hang_is_a_finding_even_before_the_first_iteration),
 		WITH_JOB(the_screen_fits_its_lines),
 		WITH_JOB(only_running_steps_count_and_the_script_starts_after_them),
+		WITH_JOB(steps_in_two_folders_are_served_together_and_the_path_is_the_newest_ones),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
