@@ -162,25 +162,41 @@ static const struct gp_wall_stay_row *stay_now(const struct gp_marks *marks,
 	return stay;
 }
 
-/* The row that the thread has not left, or else the one with the most recent time. */
+static bool is_system_call(const struct gp_store *store, const struct gp_wall_line_row *line)
+{
+	const struct gp_module_row *file =
+		gp_rowset_find(&store->tables[GP_TABLE_MODULE], &line->module);
+
+	return file && !strcmp(gp_names_readable(&store->names, file->path), GP_SYSTEM_CALL_MARK);
+}
+
+/*
+ * The row that the thread has not left, or else the one with the most recent time. A rank that
+ * spins is mostly in system calls, so any line that was seen says more than those.
+ */
 static const struct gp_wall_line_row *top_row(const struct gp_marks *marks,
 					      const struct gp_store *store, int32_t process,
 					      const struct gp_wall_stay_row *stay)
 {
-	const struct gp_wall_line_row *top = NULL;
+	const struct gp_wall_line_row *top = NULL, *system_call = NULL;
 	double most_ns = 0;
 
 	gp_rowset_for_each(line, struct gp_wall_line_row, &store->tables[GP_TABLE_WALL_LINE]) {
+		double ns;
+
 		if (!is_main_line(line, process))
 			continue;
 		if (stay && line->number == stay->wall_line)
 			return line;
-		if (gained_ns(marks, LINE, line->number) > most_ns) {
-			most_ns = gained_ns(marks, LINE, line->number);
+		ns = gained_ns(marks, LINE, line->number);
+		if (ns > 0 && is_system_call(store, line)) {
+			system_call = line;
+		} else if (ns > most_ns) {
+			most_ns = ns;
 			top = line;
 		}
 	}
-	return top;
+	return top ? top : system_call;
 }
 
 /* A line has a row for each state and callee. */

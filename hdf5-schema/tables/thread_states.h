@@ -4,6 +4,9 @@
 
 #include "symbols/origin.h"
 
+/* Stands for the line of a thread that ran in the kernel, where its stack could not be read. */
+#define GP_SYSTEM_CALL_MARK "[system call]"
+
 enum gp_thread_state {
 	GP_THREAD_RUNNING, /* or ready to, and waiting for a CPU */
 	GP_THREAD_GPU,

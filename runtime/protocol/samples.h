@@ -13,19 +13,22 @@
 
 /* The registers that unwinding needs: perf's mask, and their places in a sample. */
 #if defined(__x86_64__)
-#define GP_SAMPLE_REGISTERS (3ULL << 6)
+#define GP_SAMPLE_REGISTERS (7ULL << 6)
 #define GP_SAMPLE_FP_AT 0
 #define GP_SAMPLE_SP_AT 1
+#define GP_SAMPLE_PC_AT 2
 #elif defined(__aarch64__)
-#define GP_SAMPLE_REGISTERS (7ULL << 29)
+#define GP_SAMPLE_REGISTERS (15ULL << 29)
 #define GP_SAMPLE_FP_AT 0
 #define GP_SAMPLE_LINK_AT 1
 #define GP_SAMPLE_SP_AT 2
+#define GP_SAMPLE_PC_AT 3
 #else
 /* Samples have their function and line, and no callers. */
 #define GP_SAMPLE_REGISTERS 0ULL
 #define GP_SAMPLE_FP_AT 0
 #define GP_SAMPLE_SP_AT 0
+#define GP_SAMPLE_PC_AT 0
 #endif
 
 #define GP_SAMPLE_EVENTS_PER_MESSAGE GP_SOCKET_MOST_FDS

@@ -2,7 +2,7 @@
  * Prints "yes" or "no": whether this machine can do what a test needs. It shares no code with the
  * product, so that a fault there fails the test and does not skip it.
  *
- *   machine_can perf-events|papi-events|papi-attach
+ *   machine_can perf-events|kernel-perf-events|papi-events|papi-attach
  */
 #include <linux/perf_event.h>
 #include <papi.h>
@@ -12,13 +12,13 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-static bool opens_perf_event(void)
+static bool opens_perf_event(bool in_kernel)
 {
 	struct perf_event_attr event = {
 		.size = sizeof(event),
 		.type = PERF_TYPE_SOFTWARE,
 		.config = PERF_COUNT_SW_PAGE_FAULTS,
-		.exclude_kernel = 1,
+		.exclude_kernel = !in_kernel,
 		.exclude_hv = 1,
 	};
 
@@ -50,7 +50,9 @@ int main(int argc, char **argv)
 	if (argc != 2)
 		return 2;
 	if (!strcmp(argv[1], "perf-events"))
-		can = opens_perf_event();
+		can = opens_perf_event(false);
+	else if (!strcmp(argv[1], "kernel-perf-events"))
+		can = opens_perf_event(true);
 	else if (!strcmp(argv[1], "papi-events"))
 		can = papi_knows_events();
 	else if (!strcmp(argv[1], "papi-attach"))

@@ -34,6 +34,36 @@ near(under(t, "^_start;.*;main;nap;usleep$"), 1)
 near(under(t, ";in_thread;spin"), 2)'
 }
 
+@test "a short system call does not count for the line that runs next" {
+	need_perf
+	stacks_as_user in_kernel alternate 3
+	check "$STACKED"'assert 0.15 < share(task(), name="add_up") < 0.85, rows(task(), "host_lines")'
+}
+
+@test "where the kernel may be sampled, a system call counts for its own line" {
+	skip_if_machine no kernel-perf-events 'needs root, or kernel.perf_event_paranoid of 1 or less'
+	stacks in_kernel alternate 3
+	check "$STACKED"'
+assert 0.15 < share(task(), name="add_up") < 0.85, rows(task(), "host_lines")
+assert 0.15 < share(task(), line=line_of("in_kernel.c", "read")) < 0.85, rows(task(), "host_lines")
+assert share(task(), name="[system call]") < 0.15, rows(task(), "host_lines")'
+}
+
+@test "loops that compute or touch new pages keep their lines" {
+	need_perf
+	for case in compute:add_up touch:touch; do
+		stacks_as_user in_kernel "${case%:*}" 3
+		check "$STACKED"'assert share(task(), name=arguments[0]) > 0.5, rows(task(), "host_lines")' "${case#*:}"
+		rm ./*.h5
+	done
+}
+
+@test "a rank that spins through system calls was last seen at its line" {
+	need_perf
+	run -137 stacks_as_user timeout -s KILL 3 in_kernel barrier 60
+	check 'assert rows(task(), "last_lines", name="barrier", state="mpi"), rows(task(), "last_lines")'
+}
+
 @test "an inlined function has its own name and line, and a system header's has neither" {
 	stacks inlined
 	check "$STACKED"'near(stays(task(), name="await_input", line=line_of("inlined.c", "inlined"), callee="poll"), 1)'
@@ -140,9 +170,7 @@ same(sum(s["duration_ns"] for s in samples), total(t, "host_lines", "wall_ns"))'
 }
 
 @test "a process that may not be read is marked, with the cause" {
-	local user=()
-	((EUID)) || { chown nobody . && user=(setpriv --reuid nobody --regid nogroup --clear-groups); }
-	"${user[@]}" gpuprof run --gpuprof=quiet -- waiter undumpable nap nap nap nap
+	stacks_as_user waiter undumpable nap nap nap nap
 	check "$STACKED"'
 remark, = rows(task(), "sources", name="stacks", status="unavailable", process=0)
 assert "not dumpable" in remark["detail"]

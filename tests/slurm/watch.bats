@@ -24,8 +24,7 @@ teardown() {
 	eventually grep -qE '\| no iteration for .* \| odd: rank 1, read_shard  steered.c:9, [a-z]+, for ' lines
 	run -0 gpuprof watch --once
 	grep -A1 'Mostly in' <<<"$output" | grep -E '^! +1  n1 .* read_shard  steered.c:9'
-	# Some releases of MPICH spin mostly inside system calls, where a native thread shows no line.
-	same "$(grep -cE '^ +[02]  n[12] .* (main  steered.c:[0-9]+, mpi|\[system call\])' <<<"$output")" 2
+	same "$(grep -cE '^ +[02]  n[12] .* main  steered.c:[0-9]+, mpi' <<<"$output")" 2
 	same "$(find . -name '*.h5')" ''
 	touch stop
 	: >stall

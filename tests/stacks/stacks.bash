@@ -13,6 +13,8 @@ def line_of(source, mark):
     return number
 def stays(t, **wanted):
     return total(t, "host_lines", "wall_ns", **wanted) / stay_ns
+def share(t, **wanted):
+    return stays(t, **wanted) / (stays(t) - stays(t, name="[unknown]"))
 def near(actual, expected):
     assert expected / 2 < actual < expected * 1.25 + 0.5, f"{actual} is far from {expected}"
 def chains(t):
@@ -26,6 +28,13 @@ def under(t, pattern):
 '
 
 stacks() { gpuprof run --gpuprof=quiet -- "$@"; }
+
+# Leaves root's rights behind, if it has them.
+stacks_as_user() {
+	local user=()
+	((EUID)) || { chown nobody . && user=(setpriv --reuid nobody --regid nogroup --clear-groups); }
+	"${user[@]}" gpuprof run --gpuprof=quiet -- "$@"
+}
 
 # need_interpreter VERSION: sets INTERPRETER. A final t asks for the free-threaded build.
 need_interpreter() {

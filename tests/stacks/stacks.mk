@@ -14,8 +14,13 @@ $(T)/libfftw-standin.so: tests/stacks/framed_library.c
 	$(CC) -O0 -fno-omit-frame-pointer -shared -fPIC -Wl,-soname,$(@F) -o $@ $<
 $(T)/framed: tests/stacks/framed.c $(T)/libfftw-standin.so
 	$(CC) -O0 -g -o $@ $^ -Wl,-rpath,'$$ORIGIN'
+$(T)/libmpi-standin.so: tests/stacks/standin_mpi.c
+	@mkdir -p $(@D)
+	$(CC) -O2 -shared -fPIC -Wl,-soname,$(@F) -o $@ $<
+$(T)/in_kernel: tests/stacks/in_kernel.c $(T)/libmpi-standin.so
+	$(CC) -O1 -g -fno-inline -o $@ $^ -Wl,-rpath,'$$ORIGIN'
 
-TEST_PROGRAMS += $(addprefix $(T)/,inlined framed waiter embedded tracer late_rank.mpich late_rank.openmpi)
+TEST_PROGRAMS += $(addprefix $(T)/,in_kernel inlined framed waiter embedded tracer late_rank.mpich late_rank.openmpi)
 
 .PHONY: test-yama
 test-yama: test-programs

@@ -12,6 +12,7 @@
 #define ORIGIN_NS (1700000000 * GP_SECOND)
 #define ALL_REDUCE 97
 #define READ_SHARD 52
+#define SYSTEM_CALL 1 /* as a line, and as its module */
 
 struct task {
 	struct gp_store store;
@@ -47,6 +48,9 @@ static void start(struct task *task, const char *step, int32_t number, int32_t r
 	gp_store_put(&task->store, GP_TABLE_PYTHON_FUNCTION,
 		     &(struct gp_python_function_row){ 0, gp_names_add(names, "main"),
 						       gp_names_add(names, "/train.py") });
+	gp_store_put(&task->store, GP_TABLE_MODULE,
+		     &(struct gp_module_row){ SYSTEM_CALL,
+					      .path = gp_names_add(names, "[system call]") });
 	gp_format(stem, sizeof(stem), "%s/%s.%d", folder, step, number);
 	assert_int_equal(
 		gp_spool_create(&task->writer, stem, &task->store, ORIGIN_NS, ORIGIN_NS, 0), 0);
@@ -60,6 +64,7 @@ static void run(struct task *task, int64_t seconds, int32_t line, int64_t percen
 		*(struct gp_process_row *)store->tables[GP_TABLE_PROCESS].rows;
 	int64_t ns = seconds * GP_SECOND, device = gp_names_add(&store->names, "GPU-0");
 	struct gp_wall_line_row row = { .main_thread = 1,
+					.module = line == SYSTEM_CALL,
 					.address = line,
 					.callee_module = GP_UNKNOWN,
 					.number = line,
@@ -378,6 +383,15 @@ UNIT(steps_in_two_folders_are_served_together_and_the_path_is_the_newest_ones)
 
 #define WITH_JOB(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
+UNIT(a_rank_that_spins_through_system_calls_is_shown_at_its_line)
+{
+	run_all(9, SYSTEM_CALL, 0);
+	assert_contains(screen(24), "[system call]");
+	run_all(1, ALL_REDUCE, 0);
+	assert_contains(screen(24), "train.py:97, mpi (");
+	assert_null(strstr(screen(24), "[system call]"));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -389,6 +403,7 @@ int main(void)
 		WITH_JOB(without_kernels_the_figures_are_the_drivers),
 		WITH_JOB(odd_ranks_come_first),
 		WITH_JOB(a_long_stay_is_shown_only_while_it_lasts),
+		WITH_JOB(a_rank_that_spins_through_system_calls_is_shown_at_its_line),
 		WITH_JOB(a_short_wait_at_the_start_is_not_judged),
 		WITH_JOB(a_hang_is_a_finding_even_before_the_first_iteration),
 		WITH_JOB(the_screen_fits_its_lines),

@@ -1,13 +1,14 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "runtime/recorder/code/stack.h"
 #include "runtime/recorder/stacks/stays.h"
 #include "tests/unit/unit.h"
 
 #define SAMPLE_NS (20 * GP_MILLISECOND)
 
-/* Each letter is a sample: at line A or B, there in another state (a, b), or with a stack that was
- * cut. */
+/* Each letter is a sample: at line A or B, there in another state (a, b), with a stack that was
+ * cut (?), or in the kernel (k). */
 static struct gp_wall_stay_row stay_after(const char *samples)
 {
 	struct gp_wall_stay_row stay;
@@ -18,11 +19,13 @@ static struct gp_wall_stay_row stay_after(const char *samples)
 	gp_store_init(&store, GP_MIB);
 	for (int64_t i = 0; samples[i]; i++)
 		gp_stays_add(&stays,
-			     &(struct gp_wall_line_row){ .address = toupper(samples[i]),
-							 .number = samples[i] },
+			     &(struct gp_wall_line_row){
+				     .module = samples[i] == 'k' ? GP_MARK_KERNEL : GP_MARK_COUNT,
+				     .address = toupper(samples[i]),
+				     .number = samples[i] },
 			     (struct gp_stretch){ .end_ns = (i + 1) * SAMPLE_NS,
 						  .length_ns = SAMPLE_NS },
-			     samples[i] == '?');
+			     samples[i] == '?' || samples[i] == 'k');
 	gp_stays_store(&stays, &store);
 	stay = *(struct gp_wall_stay_row *)gp_store_single(&store, GP_TABLE_WALL_STAY);
 	gp_store_free(&store);
@@ -36,6 +39,16 @@ UNIT(a_few_cut_stacks_do_not_end_a_stay)
 	assert_int_equal(stay_after("AAA?").wall_line, 'A');
 	assert_int_equal(stay_after("AABAA").duration_ns, 2 * SAMPLE_NS);
 	assert_int_equal(stay_after("AA??????").wall_line, '?');
+}
+
+UNIT(system_calls_end_a_stay_only_if_its_line_is_not_seen_again_for_long)
+{
+	char samples[1000] = "AA";
+
+	assert_int_equal(stay_after("BAkkkkkkkk?kkA").duration_ns, 13 * SAMPLE_NS);
+	assert_int_equal(stay_after("AAkkkkkkkk").wall_line, 'A');
+	memset(samples + 2, 'k', sizeof(samples) - 3);
+	assert_int_equal(stay_after(samples).wall_line, 'k');
 }
 
 UNIT(a_signal_handler_does_not_change_what_a_hung_line_was_doing)
@@ -61,6 +74,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_few_cut_stacks_do_not_end_a_stay),
+		cmocka_unit_test(
+			system_calls_end_a_stay_only_if_its_line_is_not_seen_again_for_long),
 		cmocka_unit_test(a_signal_handler_does_not_change_what_a_hung_line_was_doing),
 		cmocka_unit_test(a_line_that_worked_for_long_and_then_blocks_is_soon_said_to_block),
 	};

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "hdf5-schema/tables/thread_states.h"
+
 #define MOST_MODULES 4096
 #define MOST_KNOWN 65536
 #define MOST_PYTHON_FUNCTIONS 32768
@@ -63,7 +65,7 @@ struct gp_modules *gp_modules_new(struct gp_module_listener listener)
 		[GP_MARK_UNKNOWN] = "[unknown]",
 		[GP_MARK_NO_CALLERS] = "[unknown callers]",
 		[GP_MARK_FOLDED] = "[folded]",
-		[GP_MARK_KERNEL] = "[system call]",
+		[GP_MARK_KERNEL] = GP_SYSTEM_CALL_MARK,
 	};
 	struct gp_modules *modules = malloc(sizeof(*modules));
 

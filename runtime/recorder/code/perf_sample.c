@@ -4,21 +4,33 @@
 
 #include "base/text.h"
 
-struct gp_cursor gp_perf_sample_cursor(const struct gp_perf_sample *sample)
+struct gp_cursor gp_perf_user_cursor(const uint64_t *user)
 {
-	const uint64_t *stack = sample->registers + __builtin_popcountll(GP_SAMPLE_REGISTERS);
-	struct gp_cursor cursor = { .pc = sample->pc };
+	const uint64_t *registers = user + 1;
+	const uint64_t *stack = registers + __builtin_popcountll(GP_SAMPLE_REGISTERS);
+	struct gp_cursor cursor = { 0 };
+	uint64_t abi = user[0];
 
-	if (GP_SAMPLE_REGISTERS == 0 || sample->abi != PERF_SAMPLE_REGS_ABI_64 || !stack[0])
+	if (abi == PERF_SAMPLE_REGS_ABI_NONE)
 		return cursor;
-	cursor.fp = sample->registers[GP_SAMPLE_FP_AT];
-	cursor.sp = cursor.stack_start = sample->registers[GP_SAMPLE_SP_AT];
+	cursor.pc = registers[GP_SAMPLE_PC_AT];
+	if (abi != PERF_SAMPLE_REGS_ABI_64 || !stack[0])
+		return cursor;
+	cursor.fp = registers[GP_SAMPLE_FP_AT];
+	cursor.sp = cursor.stack_start = registers[GP_SAMPLE_SP_AT];
 #ifdef GP_SAMPLE_LINK_AT
-	cursor.link = sample->registers[GP_SAMPLE_LINK_AT];
+	cursor.link = registers[GP_SAMPLE_LINK_AT];
 #endif
 	cursor.stack = (const char *)&stack[1];
 	cursor.stack_bytes = GP_MIN(stack[0], stack[1 + stack[0] / sizeof(*stack)]);
 	return cursor;
+}
+
+struct gp_cursor gp_perf_sample_cursor(const struct gp_perf_sample *sample)
+{
+	if (GP_SAMPLE_REGISTERS == 0)
+		return (struct gp_cursor){ .pc = sample->pc };
+	return gp_perf_user_cursor(sample->user);
 }
 
 int gp_perf_explain_refusal(int error)

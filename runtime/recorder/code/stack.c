@@ -71,6 +71,14 @@ static bool is_cuda_or_mpi(enum gp_service service)
 	       service == GP_SERVICE_MPI;
 }
 
+bool gp_code_stack_is_in_cuda_or_mpi(const struct gp_code_stack *stack)
+{
+	for (size_t i = 0; i < stack->depth; i++)
+		if (is_cuda_or_mpi(stack->frames[i].service))
+			return true;
+	return false;
+}
+
 /* Going outwards from the innermost frame, a later call contains the earlier ones. */
 static enum gp_service outer_service(enum gp_service inner, enum gp_service outer)
 {

@@ -17,17 +17,18 @@ void gp_probe_close(struct gp_probe *probe);
 enum gp_probe_result {
 	GP_PROBE_SAMPLED,
 	GP_PROBE_IN_KERNEL, /* it ran, but in the kernel, where users may not sample */
-	GP_PROBE_NOT_RUN,
+	GP_PROBE_NOT_RUN,   /* or only in page faults, until it lost its CPU or the wait was over */
 };
 
 struct gp_probe_sample {
 	struct gp_cursor cursor;
-	int64_t time_ns; /* as gp_now_ns() */
+	int64_t time_ns;          /* as gp_now_ns() */
+	bool follows_system_call; /* which hid the thread when the sample was due */
 	uint64_t record[4096];
 };
 
 void gp_probe_arm(struct gp_probe *probe);
-/* Waits at most a millisecond, and switches the event off again. */
+/* Waits up to 1 ms, or 20 while the thread takes page faults, and switches the event off again. */
 enum gp_probe_result gp_probe_take(struct gp_probe *probe, struct gp_probe_sample *sample);
 
 #endif

@@ -192,6 +192,15 @@ static bool wants_probe(struct gp_reader *reader, const struct gp_watched_proces
 	       gp_space_has_mpi(reader->watched->spaces, process->news.pid);
 }
 
+/* CUDA and MPI spin and work through the kernel, so a call that was just made is likely theirs. */
+static bool was_in_kernel(const struct gp_reader *reader, enum gp_probe_result probed)
+{
+	if (probed != GP_PROBE_SAMPLED)
+		return probed == GP_PROBE_IN_KERNEL;
+	return reader->probed.follows_system_call &&
+	       !gp_code_stack_is_in_cuda_or_mpi(&reader->stack);
+}
+
 static enum gp_reading read_running(struct gp_reader *reader, struct gp_watched_process *process,
 				    struct gp_watched_thread *thread, bool has_python)
 {
@@ -212,10 +221,12 @@ static enum gp_reading read_running(struct gp_reader *reader, struct gp_watched_
 			reader->stack.depth = 0;
 			result = GP_UNWOUND_LOST;
 		}
+	} else if (was_in_kernel(reader, probed)) {
+		reader->stack.depth = 0;
+		result = GP_UNWOUND_LOST;
+		gp_code_stack_add_mark(&reader->stack, GP_MARK_KERNEL);
 	} else if (probed == GP_PROBE_SAMPLED) {
 		reader->time_ns = reader->probed.time_ns;
-	} else if (probed == GP_PROBE_IN_KERNEL) {
-		gp_code_stack_add_mark(&reader->stack, GP_MARK_KERNEL);
 	} else if (is_armed) {
 		return GP_READING_NOT_RUN;
 	} else {

@@ -6,10 +6,14 @@
  */
 #include "runtime/recorder/stacks/stays.h"
 
+#include "runtime/recorder/code/stack.h"
+
 #define SHORTEST_HANG_NS GP_SECOND
 #define LONGEST_WAY_OUT_NS (35 * GP_SECOND)
 /* Of a rank that spins in MPI, about one sample in a hundred cannot be unwound. */
 #define MOST_CUT_IN_A_ROW 3
+/* A loop of system calls shows its line now and then. A thread that never does has left it. */
+#define MOST_IN_KERNEL_IN_A_ROW 200
 
 struct stay {
 	int64_t module, address;
@@ -21,7 +25,7 @@ struct stay {
 struct process {
 	int64_t number;
 	struct stay now, before;
-	int64_t cut_in_a_row;
+	int64_t cut_in_a_row, in_kernel_in_a_row;
 };
 
 void gp_stays_init(struct gp_rowset *stays)
@@ -49,6 +53,16 @@ static void vote(struct stay *stay, int32_t line, int64_t length_ns)
 	stay->lead_ns = GP_MIN(stay->lead_ns, LONGEST_WAY_OUT_NS);
 }
 
+/* Whether the sample says too little to end a stay. */
+static bool is_passed_over(struct process *process, bool in_kernel, bool is_cut)
+{
+	if (in_kernel)
+		return ++process->in_kernel_in_a_row <= MOST_IN_KERNEL_IN_A_ROW;
+	process->in_kernel_in_a_row = 0;
+	process->cut_in_a_row = is_cut ? process->cut_in_a_row + 1 : 0;
+	return is_cut && process->cut_in_a_row <= MOST_CUT_IN_A_ROW;
+}
+
 void gp_stays_add(struct gp_rowset *stays, const struct gp_wall_line_row *line,
 		  struct gp_stretch stretch, bool is_cut)
 {
@@ -57,8 +71,7 @@ void gp_stays_add(struct gp_rowset *stays, const struct gp_wall_line_row *line,
 
 	if (!process)
 		return;
-	process->cut_in_a_row = is_cut ? process->cut_in_a_row + 1 : 0;
-	if (is_cut && process->now.line && process->cut_in_a_row <= MOST_CUT_IN_A_ROW)
+	if (is_passed_over(process, line->module == GP_MARK_KERNEL, is_cut) && process->now.line)
 		return;
 	if (!process->now.line || process->now.module != line->module ||
 	    process->now.address != line->address) {
