@@ -120,7 +120,6 @@ extern "C" __global__ void spread_atomic(const float *in, float *out)
 	WAY(8) WAY(9) WAY(10) WAY(11) WAY(12) WAY(13) WAY(14) WAY(15) \
 }
 // clang-format on
-}
 
 extern "C" __global__ void divergent_branch(const float *in, float *out)
 {
