@@ -144,6 +144,23 @@ static bool holds(const struct gp_object *object, const void *address)
 	return find_segment(object, PT_LOAD, (uintptr_t)address);
 }
 
+bool gp_objects_is_variable(const void *word, const void *neighbour)
+{
+	struct gp_objects objects = gp_objects_list();
+	uintptr_t address = (uintptr_t)word;
+	bool is_variable = false;
+
+	for (size_t at = 0; at < objects.count; at++) {
+		const struct gp_object *object = &objects.all[at];
+		const ElfW(Phdr) *segment = find_segment(object, PT_LOAD, address);
+
+		if (segment && holds(object, neighbour))
+			is_variable = (segment->p_flags & PF_W) && !is_sealed(object, address);
+	}
+	gp_objects_free(&objects);
+	return is_variable && address % sizeof(void *) == 0;
+}
+
 /* A library that wraps execv() by calling execve() would come back to us for ever. */
 static bool is_exempt(const struct gp_object *object, void *handle, const struct gp_hook *hooks,
 		      size_t count)

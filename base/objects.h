@@ -22,6 +22,8 @@ struct gp_objects gp_objects_list(void);
 void gp_objects_free(struct gp_objects *objects);
 /* Whether both addresses lie in one program or library. */
 bool gp_objects_are_same(const void *one, const void *other);
+/* Whether `word` is a pointer that may be written to, in the object that holds `neighbour`. */
+bool gp_objects_is_variable(const void *word, const void *neighbour);
 
 struct gp_hook {
 	const char *name;

@@ -376,7 +376,7 @@ static void shapes(void)
 
 	for (int width = 1; width <= 20000; width++)
 		CHECK(cuLaunchKernel(kernel, width % 100 + 1, width / 100 + 1, 1, 1, 1, 1, 0,
-				     stream, (void *[]){ &(int64_t){ 0 } }, NULL));
+				     stream, (void *[]){ &(int64_t){ 5 * MICROSECOND } }, NULL));
 }
 
 static void ten(void)

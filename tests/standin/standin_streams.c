@@ -260,9 +260,9 @@ static CUresult destroy_context(void)
 static _Atomic uint32_t last_correlation;
 
 #define LIST(...) __VA_ARGS__
-#define NAMED(function, name, parameters, arguments, work)                        \
-	CUresult function parameters;                                             \
-	CUresult function parameters                                              \
+#define BODY(symbol, function, name, parameters, arguments, work)                 \
+	CUresult symbol parameters;                                               \
+	CUresult symbol parameters                                                \
 	{                                                                         \
 		const CUpti_CallbackId id = CUPTI_DRIVER_TRACE_CBID_##function;   \
 		CUresult result = CUDA_SUCCESS;                                   \
@@ -280,8 +280,21 @@ static _Atomic uint32_t last_correlation;
 		call_back(CUPTI_CB_DOMAIN_DRIVER_API, id, &data);                 \
 		return result;                                                    \
 	}
-#define REPORTED(function, parameters, arguments, work) \
-	NAMED(function, NULL, parameters, arguments, work)
+#define NAMED(function, ...) BODY(function, function, __VA_ARGS__)
+#define REPORTED(function, ...) BODY(function, function, NULL, __VA_ARGS__)
+/* In the real driver, every function is such a stub. Here some are not, to try both ways. */
+#ifdef __x86_64__
+#define STUB(function, ...)                                              \
+	BODY(body_of_##function, function, __VA_ARGS__)                  \
+	__asm__(".pushsection .data; .balign 8\n"                        \
+		"1: .quad body_of_" #function "\n"                       \
+		".popsection; .pushsection .text\n"                      \
+		".globl " #function "; .type " #function ", @function\n" \
+		"" #function ": jmp *1b(%rip)\n"                         \
+		".popsection");
+#else
+#define STUB NAMED
+#endif
 
 #define SHAPE_PARAMETERS                                                                      \
 	CUfunction f, unsigned x, unsigned y, unsigned z, unsigned a, unsigned b, unsigned c, \
@@ -291,11 +304,11 @@ static _Atomic uint32_t last_correlation;
 
 /* clang-format off */
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name, readability-redundant-declaration) */
-NAMED(cuLaunchKernel, f->name, (SHAPE_PARAMETERS, void **extra), (SHAPE, extra), launch(s, a, given))
-NAMED(cuLaunchKernel_ptsz, f->name, (SHAPE_PARAMETERS, void **extra), (SHAPE, extra), launch(or_own(s), a, given))
+STUB(cuLaunchKernel, f->name, (SHAPE_PARAMETERS, void **extra), (SHAPE, extra), launch(s, a, given))
+STUB(cuLaunchKernel_ptsz, f->name, (SHAPE_PARAMETERS, void **extra), (SHAPE, extra), launch(or_own(s), a, given))
 NAMED(cuLaunchCooperativeKernel, f->name, (SHAPE_PARAMETERS), (SHAPE), launch(s, a, given))
 NAMED(cuLaunchCooperativeKernel_ptsz, f->name, (SHAPE_PARAMETERS), (SHAPE), launch(or_own(s), a, given))
-NAMED(cuLaunchKernelEx, f->name, CONFIGURED, (config, f, given, extra), launch_configured(config, config->hStream, given))
+STUB(cuLaunchKernelEx, f->name, CONFIGURED, (config, f, given, extra), launch_configured(config, config->hStream, given))
 NAMED(cuLaunchKernelEx_ptsz, f->name, CONFIGURED, (config, f, given, extra), launch_configured(config, or_own(config->hStream), given))
 REPORTED(cuGraphLaunch, (CUgraphExec g, CUstream s), (g, s), launch(s, 1, (void *[]){ &((CUgraph)g)->length_ns }))
 REPORTED(cuGraphInstantiateWithFlags, (CUgraphExec *to, CUgraph g, unsigned long long flags), (to, g, flags), instantiate(to, g))
@@ -309,14 +322,14 @@ REPORTED(cuMemAllocHost_v2, (void **at, size_t n), (at, n), allocate((CUdevicept
 REPORTED(cuMemFree_v2, (CUdeviceptr at), (at), release(at))
 REPORTED(cuMemcpyHtoD_v2, (CUdeviceptr to, const void *from, size_t n), (to, from, n), transfer(NULL, n, true))
 REPORTED(cuMemcpyDtoHAsync_v2, (void *to, CUdeviceptr from, size_t n, CUstream s), (to, from, n, s), transfer(s, n, false))
-REPORTED(cuMemcpyAsync, (CUdeviceptr to, CUdeviceptr from, size_t n, CUstream s), (to, from, n, s), transfer(s, n, false))
+STUB(cuMemcpyAsync, NULL, (CUdeviceptr to, CUdeviceptr from, size_t n, CUstream s), (to, from, n, s), transfer(s, n, false))
 REPORTED(cuMemcpy2DAsync_v2, (const CUDA_MEMCPY2D *c, CUstream s), (c, s), transfer(s, c->WidthInBytes * c->Height, false))
 REPORTED(cuMemcpy3D_v2, (const CUDA_MEMCPY3D *c), (c), transfer(NULL, c->WidthInBytes * c->Height * c->Depth, true))
 REPORTED(cuMemsetD32Async, (CUdeviceptr to, unsigned value, size_t n, CUstream s), (to, value, n, s), transfer(s, 4 * n, false))
 REPORTED(cuMemsetD2D16_v2, (CUdeviceptr to, size_t pitch, unsigned short value, size_t w, size_t h), (to, pitch, value, w, h), transfer(NULL, 2 * w * h, false))
 
-REPORTED(cuEventRecord, (CUevent e, CUstream s), (e, s), record(e, s))
-REPORTED(cuStreamWaitEvent, (CUstream s, CUevent e, unsigned flags), (s, e, flags), await(s, e))
+STUB(cuEventRecord, NULL, (CUevent e, CUstream s), (e, s), record(e, s))
+STUB(cuStreamWaitEvent, NULL, (CUstream s, CUevent e, unsigned flags), (s, e, flags), await(s, e))
 REPORTED(cuEventSynchronize, (CUevent e), (e), wait_until(e->at_ns))
 REPORTED(cuStreamSynchronize, (CUstream s), (s), drain(s))
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name, readability-redundant-declaration) */
@@ -334,6 +347,12 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext *pctx, CUdevice dev)
 CUresult cuCtxSetCurrent(CUcontext ctx)
 {
 	return ctx == &context ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT;
+}
+
+CUresult cuCtxGetCurrent(CUcontext *pctx)
+{
+	*pctx = &context;
+	return CUDA_SUCCESS;
 }
 
 CUresult cuCtxGetDevice(CUdevice *device)
@@ -355,6 +374,19 @@ CUresult cuModuleGetFunction(CUfunction *hfunc, CUmodule hmod, const char *name)
 	*hfunc = &functions[function_count++];
 	snprintf((*hfunc)->name, sizeof((*hfunc)->name), "%s", name);
 	return CUDA_SUCCESS;
+}
+
+CUresult cuFuncGetName(const char **name, CUfunction hfunc)
+{
+	*name = hfunc->name;
+	return CUDA_SUCCESS;
+}
+
+/* It has no libraries, and so no CUkernel. */
+CUresult cuKernelGetName(const char **name, CUkernel hfunc)
+{
+	(void)name, (void)hfunc;
+	return CUDA_ERROR_INVALID_HANDLE;
 }
 
 CUresult cuStreamCreate(CUstream *phStream, unsigned int Flags)

@@ -13,13 +13,13 @@ GP_HOT struct gp_entry gp_call_entry(const struct gp_light_call *call, enum gp_e
 	return (struct gp_entry){ .kind = kind,
 				  .function = call->function,
 				  .thread = call->thread,
-				  .correlation = call->data->correlationId,
+				  .correlation = call->correlation,
 				  .at_ns = call->start_ns };
 }
 
 GP_HOT struct gp_light_stream *gp_call_stream(struct gp_light_call *call, CUstream handle)
 {
-	struct gp_stream_name name = { call->data->context, handle, 0 };
+	struct gp_stream_name name = { call->context, handle, 0 };
 
 	if (!handle)
 		name.handle =
@@ -27,9 +27,14 @@ GP_HOT struct gp_light_stream *gp_call_stream(struct gp_light_call *call, CUstre
 	if (name.handle == CU_STREAM_PER_THREAD)
 		name.thread = call->thread;
 	call->giving.handle = name.handle;
-	if (!name.context || gp_stream_is_captured(name.handle))
+	if (!name.context || (gp_open_captures && gp_stream_is_captured(name.handle)))
 		return NULL;
-	return gp_light_stream_of(&name);
+	if (!call->stream || call->stream_name.handle != name.handle ||
+	    call->stream_name.context != name.context || call->stream->context->has_ended) {
+		call->stream_name = name;
+		call->stream = gp_light_stream_of(&name);
+	}
+	return call->stream;
 }
 
 /* The lock orders the writers, so this needs no atomic addition, which is slow. */
@@ -152,7 +157,7 @@ void gp_call_waited_in_release(struct gp_light_call *call)
 {
 	struct gp_entry entry = gp_call_entry(call, GP_ENTRY_CONTEXT_DONE);
 
-	entry.order.context = gp_light_context_find(call->data->context);
+	entry.order.context = gp_light_context_find(call->context);
 	entry.order.is_slow_anyway = true;
 	if (entry.order.context)
 		tell_of_wait(call, &entry, NULL);
@@ -163,7 +168,7 @@ void gp_call_waited_for_event(struct gp_light_call *call, CUevent event)
 	struct gp_entry entry = gp_call_entry(call, GP_ENTRY_EVENT_DONE);
 
 	entry.order.event = event;
-	entry.order.context = gp_light_context_find(call->data->context);
+	entry.order.context = gp_light_context_find(call->context);
 	if (entry.order.context)
 		tell_of_wait(call, &entry, NULL);
 }

@@ -6,10 +6,13 @@
 
 struct gp_light_call {
 	const struct gp_call_form *form;
-	const CUpti_CallbackData *data;
 	const void *arguments;
+	CUcontext context;
+	const CUpti_CallbackData *report; /* NULL if it has come by a shortcut */
+	uint32_t correlation;
 	uint16_t function;
 	bool has_own_default_stream; /* a _ptsz or _ptds function */
+	bool is_in_our_hands;        /* so the calls that its thread makes now are ours */
 	int32_t thread;
 	int64_t start_ns, end_ns;
 	/* Set if it gives work to a stream. */
@@ -17,6 +20,9 @@ struct gp_light_call {
 	bool is_giving; /* until gp_call_finish_giving() */
 	struct gp_timer *timer;
 	int64_t size_bytes;
+	/* The thread's last stream, which is mostly its next. */
+	struct gp_stream_name stream_name;
+	struct gp_light_stream *stream;
 };
 
 /* What is done about some functions. A table of these ends with an empty one. */

@@ -5,6 +5,7 @@
 #include "runtime/vendor/cuda.h"
 
 #define GP_LIGHT_DRIVER_FUNCTIONS(F) \
+	F(cuCtxGetCurrent)           \
 	F(cuCtxGetDevice)            \
 	F(cuEventCreate)             \
 	F(cuEventRecord)             \
@@ -20,11 +21,16 @@ struct gp_light_driver {
 	GP_LIGHT_DRIVER_FUNCTIONS(GP_FUNCTION_POINTER)
 	/* Its first version, which every driver has. Newer headers give the name to the second. */
 	CUresult (*elapsed_ms)(float *ms, CUevent start, CUevent end);
+	/* NULL before CUDA 12.3. */
+	CUresult (*kernel_name)(const char **name, CUfunction kernel);
+	CUresult (*function_name)(const char **name, CUfunction function);
 };
 
 extern struct gp_light_driver gp_light_driver;
 
 /* After gp_vendor_load(). Sets gp_error(). */
 int gp_light_driver_bind(void);
+/* Of what a launch was given, which is a CUfunction or a CUkernel. NULL if it is neither. */
+const char *gp_light_name_of(CUfunction handle);
 
 #endif

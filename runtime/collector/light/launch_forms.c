@@ -43,7 +43,7 @@ void gp_launch_forms_forget(void)
 }
 
 /* The launch's slot, or the free one where it belongs. */
-static struct recent *slot_of(struct launch *launch)
+static inline struct recent *slot_of(const struct launch *launch)
 {
 	uint64_t mixed = (uintptr_t)launch->handle + (uintptr_t)launch->stream;
 	size_t at;
@@ -51,15 +51,14 @@ static struct recent *slot_of(struct launch *launch)
 	for (int axis = 0; axis < 3; axis++)
 		mixed = mixed * 8191 + (uint64_t)launch->grid[axis] * 31 + launch->block[axis];
 	at = (mixed + launch->shared_bytes) * 0x9E3779B97F4A7C15U >> (64 - recent_bits);
-	launch->era = era;
 	while (recent[at].launch.era == era &&
 	       memcmp(&recent[at].launch, launch, sizeof(*launch)) != 0)
 		at = (at + 1) & ((1U << recent_bits) - 1);
 	return &recent[at];
 }
 
-GP_RARE static struct gp_light_work *find_work(const struct launch *launch, enum gp_light_kind kind,
-					       const char *name)
+static struct gp_light_work *find_work(const struct launch *launch, enum gp_light_kind kind,
+				       const char *name)
 {
 	struct gp_work_key key = { .name = name && *name ? name : "(unnamed)",
 				   .kind = kind,
@@ -81,32 +80,52 @@ GP_RARE static struct gp_light_work *find_work(const struct launch *launch, enum
 	return gp_light_work_of(key);
 }
 
+/* Returns with the lock, unless it returns NULL. */
+GP_RARE static struct gp_light_work *learn(const struct gp_light_call *call, struct launch *launch,
+					   enum gp_light_kind kind)
+{
+	const char *name = NULL;
+	struct gp_light_work *work;
+
+	if (kind == GP_LIGHT_KERNEL)
+		name = call->report ? call->report->symbolName
+				    : gp_light_name_of((CUfunction)launch->handle);
+	gp_light_lock();
+	work = find_work(launch, kind, name);
+	if (!work) {
+		gp_light_unlock();
+		gp_count_loss(GP_LOSS_NO_MEMORY, 1);
+		return NULL;
+	}
+	if (recent_count == (1U << recent_bits) / 2) {
+		recent_bits = GP_MIN(recent_bits + 1, MOST_RECENT_BITS);
+		gp_launch_forms_forget();
+	}
+	recent_count++;
+	launch->era = era;
+	*slot_of(launch) = (struct recent){ .launch = *launch, .work = work };
+	return work;
+}
+
 GP_HOT static void give(struct gp_light_call *call, struct launch *launch, CUstream handle,
 			enum gp_light_kind kind, bool is_dependent)
 {
-	struct recent *slot;
+	const struct recent *slot;
+	struct gp_light_work *work;
 
 	launch->stream = gp_call_stream(call, handle);
 	if (!launch->stream || !launch->handle)
 		return;
 	gp_light_lock();
-	if (recent_count == (1U << recent_bits) / 2) {
-		recent_bits = GP_MIN(recent_bits + 1, MOST_RECENT_BITS);
-		gp_launch_forms_forget();
-	}
+	launch->era = era;
 	slot = slot_of(launch);
+	work = slot->work;
 	if (slot->launch.era != era) {
-		slot->work = find_work(launch, kind,
-				       kind == GP_LIGHT_KERNEL ? call->data->symbolName : NULL);
-		if (!slot->work) {
-			gp_light_unlock();
-			gp_count_loss(GP_LOSS_NO_MEMORY, 1);
-			return;
-		}
-		slot->launch = *launch;
-		recent_count++;
+		gp_light_unlock();
+		work = learn(call, launch, kind);
 	}
-	gp_call_give(call, slot->work, launch->stream, is_dependent);
+	if (work)
+		gp_call_give(call, work, launch->stream, is_dependent);
 }
 
 /* Several of the driver's structs have these names. */
@@ -177,7 +196,7 @@ static void count_kernels_on_many_devices(struct gp_light_call *call)
 		return;
 	launch.stream = stream;
 	gp_light_lock();
-	work = find_work(&launch, GP_LIGHT_KERNEL, call->data->symbolName);
+	work = find_work(&launch, GP_LIGHT_KERNEL, call->report->symbolName);
 	if (work)
 		work->calls += given->numDevices;
 	gp_light_unlock();

@@ -20,20 +20,17 @@ static struct handling {
 } handlings[GP_MOST_CALLBACK_IDS];
 static struct gp_cuda_function functions[GP_MOST_CALLBACK_IDS];
 
-struct thread {
-	struct gp_light_call call;
-	bool is_in_callback; /* so the calls that it makes are ours */
-};
-
 /* A copy, so that a launch need not reach for gp_self. */
 GP_HOT_DATA static int64_t origin_ns;
 
-/* Not inline, or the compiler would ask the loader for the address again at each use. */
-GP_HOT __attribute__((noinline)) static struct thread *this_thread(void)
+static struct gp_light_call *this_threads_call(void)
 {
-	static _Thread_local struct thread thread;
+	static _Thread_local struct gp_light_call call;
+	struct gp_light_call *address = &call;
 
-	return &thread;
+	/* Otherwise the compiler would ask the loader for the address again at each use. */
+	__asm__("" : "+r"(address));
+	return address;
 }
 
 struct gp_cuda_function *gp_light_function(uint16_t id)
@@ -47,11 +44,14 @@ static int64_t host_time(void)
 }
 
 /* Member by member: an initializer becomes an instruction that takes longer than all of these. */
-static void begin(struct gp_light_call *call, CUpti_CallbackId id, const CUpti_CallbackData *data)
+static inline void begin(struct gp_light_call *call, CUpti_CallbackId id)
 {
+	if (!call->thread)
+		call->thread = (int32_t)syscall(SYS_gettid);
+	/* The last call has made this one, which takes its place. */
+	if (call->is_giving)
+		call->giving.stream->returned++;
 	call->form = &handlings[id].form;
-	call->data = data;
-	call->arguments = data->functionParams;
 	call->function = (uint16_t)id;
 	call->has_own_default_stream = handlings[id].has_own_default_stream;
 	call->start_ns = host_time();
@@ -59,27 +59,41 @@ static void begin(struct gp_light_call *call, CUpti_CallbackId id, const CUpti_C
 	call->is_giving = false;
 	call->timer = NULL;
 	call->size_bytes = 0;
-}
-
-GP_HOT static bool enter(CUpti_CallbackDomain domain, CUpti_CallbackId id,
-			 const CUpti_CallbackData *data)
-{
-	struct thread *thread = this_thread();
-	struct gp_light_call *call = &thread->call;
-
-	(void)domain;
-	if (thread->is_in_callback)
-		return false;
-	if (!call->thread)
-		call->thread = (int32_t)syscall(SYS_gettid);
-	/* The last call has made this one, which takes its place. */
-	if (call->is_giving)
-		call->giving.stream->returned++;
-	begin(call, id, data);
-	thread->is_in_callback = true;
+	call->is_in_our_hands = true;
 	if (call->form->enter)
 		call->form->enter(call);
-	thread->is_in_callback = false;
+	call->is_in_our_hands = false;
+}
+
+GP_HOT struct gp_light_call *gp_light_enter(CUpti_CallbackId id, const void *arguments)
+{
+	struct gp_light_call *call = this_threads_call();
+
+	if (call->is_in_our_hands)
+		return NULL;
+	call->correlation = gp_subscription_pass_entry(id, arguments);
+	if (!call->correlation)
+		return NULL;
+	if (gp_light_driver.cuCtxGetCurrent(&call->context))
+		call->context = NULL;
+	call->arguments = arguments;
+	call->report = NULL;
+	begin(call, id);
+	return call;
+}
+
+static bool enter(CUpti_CallbackDomain domain, CUpti_CallbackId id, const CUpti_CallbackData *data)
+{
+	struct gp_light_call *call = this_threads_call();
+
+	(void)domain;
+	if (call->is_in_our_hands)
+		return false;
+	call->arguments = data->functionParams;
+	call->context = data->context;
+	call->report = data;
+	call->correlation = data->correlationId;
+	begin(call, id);
 	return true;
 }
 
@@ -92,22 +106,15 @@ static void tell_of_call(const struct gp_light_call *call, CUresult result)
 	gp_journal_tell(&entry);
 }
 
-GP_HOT static void leave(CUpti_CallbackDomain domain, CUpti_CallbackId id,
-			 const CUpti_CallbackData *data)
+GP_HOT void gp_light_leave(struct gp_light_call *call, CUpti_CallbackId id, CUresult result)
 {
-	struct thread *thread = this_thread();
-	struct gp_light_call *call = &thread->call;
-	CUresult result = *(const CUresult *)data->functionReturnValue;
 	bool is_timed = handlings[id].is_timed;
 
-	(void)domain;
 	/* It made a call itself, which took its place. */
 	if (call->function != id)
 		return;
-	call->data = data;
-	call->arguments = data->functionParams;
 	call->end_ns = is_timed ? host_time() : call->start_ns;
-	thread->is_in_callback = true;
+	call->is_in_our_hands = true;
 	if (call->is_giving)
 		gp_call_finish_giving(call, !result);
 	if (!result && call->form->succeeded)
@@ -116,7 +123,18 @@ GP_HOT static void leave(CUpti_CallbackDomain domain, CUpti_CallbackId id,
 		gp_copy_forms_forget();
 	if (is_timed || (result && call->giving.work))
 		tell_of_call(call, result);
-	thread->is_in_callback = false;
+	call->is_in_our_hands = false;
+}
+
+static void leave(CUpti_CallbackDomain domain, CUpti_CallbackId id, const CUpti_CallbackData *data)
+{
+	struct gp_light_call *call = this_threads_call();
+
+	(void)domain;
+	call->arguments = data->functionParams;
+	call->context = data->context;
+	call->report = data;
+	gp_light_leave(call, id, *(const CUresult *)data->functionReturnValue);
 }
 
 static void end_context(CUpti_CallbackId id, const CUpti_ResourceData *resource)
@@ -126,7 +144,7 @@ static void end_context(CUpti_CallbackId id, const CUpti_ResourceData *resource)
 
 	(void)id;
 	/* A signal handler that resets the GPU may have interrupted the lock's holder. */
-	if (!this_thread()->is_in_callback)
+	if (!this_threads_call()->is_in_our_hands)
 		context = gp_light_context_find(resource->context);
 	if (!context)
 		return;
@@ -140,9 +158,9 @@ static void end_context(CUpti_CallbackId id, const CUpti_ResourceData *resource)
 	gp_light_unlock();
 }
 
-GP_HOT_DATA static struct gp_listener listener = { .enter = enter,
-						   .leave = leave,
-						   .resource = end_context };
+static const struct gp_listener listener = { .enter = enter,
+					     .leave = leave,
+					     .resource = end_context };
 
 static struct gp_call_form form_of(const char *plain_symbol)
 {
@@ -185,6 +203,8 @@ int gp_light_listen(void)
 			continue;
 		functions[id] = gp_cuda_function_describe(symbol);
 		handlings[id] = handling_of(&functions[id]);
+		if (gp_subscription_is_bypassed(id))
+			continue;
 		if (handlings[id].form.patterns || handlings[id].is_timed)
 			err = gp_listen(&listener, CUPTI_CB_DOMAIN_DRIVER_API, id);
 	}

@@ -10,7 +10,7 @@ static void tell(struct gp_light_call *call, enum gp_allocation_kind kind, uint6
 	struct gp_entry entry = gp_call_entry(call, GP_ENTRY_MEMORY);
 
 	entry.at_ns = call->end_ns;
-	entry.memory.context = gp_light_context_of(call->data->context);
+	entry.memory.context = gp_light_context_of(call->context);
 	entry.memory.kind = kind;
 	entry.memory.outlasts_context = outlasts_context;
 	entry.memory.address = address;

@@ -45,7 +45,7 @@ static void wait_for_stream(struct gp_light_call *call)
 
 static void wait_for_own_context(struct gp_light_call *call)
 {
-	gp_call_waited_for_context(call, call->data->context);
+	gp_call_waited_for_context(call, call->context);
 }
 
 /* Headers before CUDA 13 lack it. Its one argument is a context, or NULL for the caller's. */
@@ -53,7 +53,7 @@ static void wait_for_context(struct gp_light_call *call)
 {
 	CUcontext named = *(const CUcontext *)call->arguments;
 
-	gp_call_waited_for_context(call, named ? named : call->data->context);
+	gp_call_waited_for_context(call, named ? named : call->context);
 }
 
 const struct gp_call_form gp_order_forms[] = {

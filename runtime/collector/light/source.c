@@ -4,6 +4,7 @@
 #include "runtime/collector/gpu/settle.h"
 #include "runtime/collector/light/listener.h"
 #include "runtime/collector/light/replay.h"
+#include "runtime/collector/light/shortcuts.h"
 #include "runtime/collector/light/timers.h"
 #include "runtime/collector/light/totals.h"
 #include "runtime/vendor/subscription.h"
@@ -23,6 +24,7 @@ int gp_light_start(void)
 	/* The driver's calls tell all, at half the cost, and reporting them survives a reset. */
 	gp_subscription_mute_runtime();
 	gp_budget_start(&gp_timers_budget, gp_now_ns());
+	gp_shortcuts_start();
 	err = gp_light_listen();
 	if (err) {
 		gp_subscription_end();

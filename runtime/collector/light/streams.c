@@ -1,6 +1,5 @@
 #include "runtime/collector/light/streams.h"
 
-#include <stdatomic.h>
 #include <stdlib.h>
 
 #define MOST_STREAMS 4096
@@ -16,7 +15,7 @@ static struct gp_light_context *living;
 static uint32_t context_count;
 static struct gp_rowset known = { sizeof(struct known_stream),
 				  offsetof(struct known_stream, stream), .count = 0 };
-GP_HOT_DATA static _Atomic int open_captures; /* changed with the lock */
+GP_HOT_DATA _Atomic int gp_open_captures;
 
 static struct gp_light_context *find_context(CUcontext handle)
 {
@@ -111,7 +110,7 @@ static struct gp_light_stream *add_stream(struct known_stream key, enum gp_strea
 }
 
 /* A new stream that gets the handle of a destroyed one goes on under its number. */
-GP_RARE static struct gp_light_stream *find_stream(const struct gp_stream_name *name)
+struct gp_light_stream *gp_light_stream_of(const struct gp_stream_name *name)
 {
 	struct known_stream key = { gp_light_context_of(name->context), name->handle, name->thread,
 				    NULL };
@@ -134,35 +133,18 @@ GP_RARE static struct gp_light_stream *find_stream(const struct gp_stream_name *
 	return key.stream;
 }
 
-GP_HOT struct gp_light_stream *gp_light_stream_of(const struct gp_stream_name *name)
-{
-	static _Thread_local struct {
-		struct gp_stream_name name;
-		struct gp_light_stream *stream;
-	} last;
-
-	if (!last.stream || last.name.handle != name->handle ||
-	    last.name.context != name->context || last.stream->context->has_ended) {
-		last.name = *name;
-		last.stream = find_stream(name);
-	}
-	return last.stream;
-}
-
 void gp_streams_count_captures(int change)
 {
 	gp_light_lock();
-	open_captures = GP_MAX(open_captures + change, 0);
+	gp_open_captures = GP_MAX(gp_open_captures + change, 0);
 	gp_light_unlock();
 }
 
 /* An error means that the program's own call is about to fail. */
-GP_HOT bool gp_stream_is_captured(CUstream handle)
+bool gp_stream_is_captured(CUstream handle)
 {
 	CUstreamCaptureStatus status;
 
-	if (!atomic_load_explicit(&open_captures, memory_order_acquire))
-		return false;
 	return gp_light_driver.cuStreamIsCapturing(handle, &status) ||
 	       status != CU_STREAM_CAPTURE_STATUS_NONE;
 }

@@ -82,11 +82,12 @@ struct gp_light_context *gp_light_context_find(CUcontext handle);
 /* Its handle may then be given to another. Needs the lock. */
 void gp_light_context_end(struct gp_light_context *context);
 
-/* With 1 before a capture begins, and -1 once it has ended. Too high a count only costs time. */
+/* While this is 0, no stream is being captured. Too high a count only costs time. */
+extern _Atomic int gp_open_captures;
+/* With 1 before a capture begins, and -1 once it has ended. */
 void gp_streams_count_captures(int change);
-/* Asks the driver only while that count is above 0. */
 bool gp_stream_is_captured(CUstream handle);
-/* Always asks, since a CUPTI that is older than the program does not report every beginning. */
+/* Counts it too, since a CUPTI that is older than the program does not report every beginning. */
 bool gp_stream_reveals_capture(CUstream handle);
 
 #endif
