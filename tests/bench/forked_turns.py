@@ -4,7 +4,7 @@
 
 Processes that start by themselves differ by some percent for life, and forked ones hardly at all.
 Each child sets the variables of its tool before it starts CUDA. The recorder is stopped during
-the turns of those that do not use it. Prints the times of each tool's turns as JSON.
+the turns of those that do not use it. Writes the times of each tool's turns to times.json.
 """
 
 import json
@@ -90,7 +90,7 @@ def main(size, steps, group_count, turns, cpus, *tools):
         for child in children:
             os.kill(child.pid, signal.SIGTERM)
             os.waitpid(child.pid, 0)
-    print(json.dumps(times))
+    Path("times.json").write_text(json.dumps(times))
 
 
 main(*sys.argv[1:])

@@ -25,7 +25,7 @@ WORKLOADS = {
 TURNS = 3
 NCU = ["ncu", "--section=SourceCounters", "--clock-control=none"]
 ONE_OF_EACH_SHAPE = ["--filter-mode=per-launch-config", "--launch-count=1"]
-NCU_MOST_SECONDS = 20
+NCU_MOST_SECONDS = 60
 
 
 def gpuprof(word):

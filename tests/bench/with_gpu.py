@@ -36,7 +36,7 @@ TOOLS = {
 }
 CALLBACKS = ["env", f"CUDA_INJECTION64_PATH={shutil.which('callback_floor.so')}"]
 LEVEL_TOOLS = ("callbacks", "light", NO_STACKS, "summary", "nsys")
-FORKED_TOOLS = ("callbacks", "light", "summary")
+FORKED_TOOLS = ("callbacks", "light", "summary", "nsys")
 # The length of a loop of a third of a second, the groups of processes, and their first turns, which
 # spend what a process may spend at its start. One group is enough where the GPU sets the pace.
 LEVEL_COSTS = {
@@ -212,18 +212,21 @@ def cost_of_levels(name, tools):
                 check_profile(tool, one.folder, rounds * length)
 
 
-def cost_when_forked(tools):
+def cost_when_forked(parents_tool, tools):
     length, turns = LEVEL_COSTS["small"][0], rounds * FORKED_TURNS_IN_A_ROUND
     script = Path(__file__).resolve().with_name("forked_turns.py")
     arguments = "small", length, FORKED_GROUPS, turns, ",".join(map(str, FOUR_CPUS))
+    heading("The % added to forked processes, with its 95% interval", "Workload", "Turns", *tools)
     with new_folder():
-        marked = "env", f"{MARK}={Path.cwd()}", *TOOLS["light"]
-        times = json.loads(run(*marked, "python3", script, *arguments, *tools).output)
+        marked = "env", f"{MARK}={Path.cwd()}", *parents_tool
+        run(*marked, "python3", script, *arguments, *tools)
+        times = json.loads(Path("times.json").read_text())
         row("small", FORKED_GROUPS * turns, *light_level.added_times(list(times.values())))
         # The bare processes make the profile incomplete.
-        launches = light_level.report_of(*Path().glob("*.h5"))["ranks"][0]["kernels"]["calls"]
-    if launches < 100 * FORKED_GROUPS * turns * length:
-        faults.append(f"forked: {launches} launches")
+        for profile in Path().glob("*.h5"):
+            launches = light_level.report_of(profile)["ranks"][0]["kernels"]["calls"]
+            if launches < 100 * FORKED_GROUPS * turns * length:
+                faults.append(f"forked: {launches} launches")
 
 
 def estimates_of_light(names):
@@ -262,8 +265,11 @@ if "levels" in parts:
         cost_of_levels(workload, columns)
 if "forked" in parts:
     columns = chosen_tools(FORKED_TOOLS)
-    heading("The % added to forked processes, with its 95% interval", "Workload", "Turns", *columns)
-    cost_when_forked(columns)
+    if columns != ["bare", "nsys"]:
+        cost_when_forked(TOOLS["light"], [tool for tool in columns if tool != "nsys"])
+    # nsys and gpuprof cannot share a parent.
+    if "nsys" in columns:
+        cost_when_forked([*TOOLS["nsys"], "--trace-fork-before-exec=true"], ["bare", "nsys"])
 if "recorder" in parts:
     cost_of_recorder()
 if "switched" in parts:
