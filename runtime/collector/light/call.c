@@ -76,25 +76,43 @@ GP_RARE static void start_timer(struct gp_light_call *call)
 	call->timer = gp_timer_start(&call->giving);
 }
 
+/*
+ * A step of a loop pushes each work out of the CPU's caches before it comes again. But the order
+ * repeats, so the next one can be fetched while the program prepares its launch.
+ */
+static void expect_next(struct gp_light_work *last, struct gp_light_work *work)
+{
+	if (last) {
+		last->likely_next = work;
+		last->likely_next_found_in = work->found_in;
+	}
+	__builtin_prefetch(work->likely_next);
+	__builtin_prefetch(work->likely_next_found_in);
+}
+
 GP_HOT void gp_call_give(struct gp_light_call *call, struct gp_light_work *work,
 			 struct gp_light_stream *stream, bool is_dependent)
 {
-	struct gp_entry entry = gp_call_entry(call, GP_ENTRY_WORK);
 	int64_t number = add_to(&work->calls, 1);
 	struct gp_giving *giving = &call->giving;
 	bool reads = is_time_to_read(stream->context, call->start_ns);
+	struct gp_entry *entry;
 
+	expect_next(stream->last_work, work);
 	add_to(&work->total_bytes, call->size_bytes);
-	giving->work = entry.given.work = work;
-	giving->stream = entry.given.stream = stream;
+	giving->work = work;
+	giving->stream = stream;
 	giving->place = ++stream->given;
 	giving->is_first = number == 1;
 	call->is_giving = true;
 	if (gp_chains_add(stream, work, is_dependent, call->start_ns))
 		giving->one_in = (float)gp_budget_pick(&gp_timers_budget, number, work->worth_ns);
-	entry.timing = giving->one_in ? GP_WORK_AWAITS_READING : GP_WORK_UNTIMED;
-	entry.given.size_bytes = call->size_bytes;
-	giving->entry = gp_journal_add(&entry);
+	giving->entry = gp_journal_add_blank(&entry);
+	*entry = gp_call_entry(call, GP_ENTRY_WORK);
+	entry->timing = giving->one_in ? GP_WORK_AWAITS_READING : GP_WORK_UNTIMED;
+	entry->given.work = work;
+	entry->given.stream = stream;
+	entry->given.size_bytes = call->size_bytes;
 	gp_light_unlock();
 
 	if (reads)

@@ -7,7 +7,7 @@ GP_HOT_DATA static bool has_seen_dependent;
 /* After a wait there is nothing left to overlap with. */
 static bool may_run_a_kernel(const struct gp_light_stream *stream)
 {
-	return stream->last_work && stream->last_work->key.kind == GP_LIGHT_KERNEL &&
+	return stream->last_work && stream->last_work->is_kernel &&
 	       stream->last_given_ns >= GP_MAX(stream->drained_ns, stream->context->drained_ns);
 }
 
@@ -19,7 +19,7 @@ static bool follow(struct gp_light_stream *stream, const struct gp_light_work *w
 
 	if (last && last->followers != GP_FOLLOWERS_OVERLAP)
 		last->followers = overlaps ? GP_FOLLOWERS_OVERLAP : GP_FOLLOWERS_WAIT;
-	if (work->key.kind != GP_LIGHT_KERNEL)
+	if (!work->is_kernel)
 		return true;
 	/* The one that stands for many streams does not know their order. */
 	if (stream->number == GP_UNKNOWN)

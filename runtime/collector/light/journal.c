@@ -45,17 +45,29 @@ static void prefetch_to_write(const struct gp_entry *entry)
 #endif
 }
 
-GP_HOT uint64_t gp_journal_add(const struct gp_entry *entry)
+GP_HOT uint64_t gp_journal_add_blank(struct gp_entry **entry)
 {
+	static struct gp_entry lost;
+
 	if (journal.count == journal.capacity && !make_room()) {
 		gp_count_loss(GP_LOSS_BACKLOG, 1);
+		*entry = &lost;
 		return 0;
 	}
-	journal.all[journal.count++] = *entry;
+	*entry = &journal.all[journal.count++];
 	if (journal.count == WAKING_ENTRIES)
 		gp_flusher_wake();
 	prefetch_to_write(journal.all + GP_MIN(journal.count + 1, journal.capacity - 1));
 	return ++last_number;
+}
+
+GP_HOT uint64_t gp_journal_add(const struct gp_entry *entry)
+{
+	struct gp_entry *blank;
+	uint64_t number = gp_journal_add_blank(&blank);
+
+	*blank = *entry;
+	return number;
 }
 
 void gp_journal_take(struct gp_entries *entries)

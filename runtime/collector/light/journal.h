@@ -99,6 +99,8 @@ bool gp_light_lock_soon(void);
  * as lost, and its number is 0.
  */
 uint64_t gp_journal_add(const struct gp_entry *entry);
+/* The same, but the caller fills in `*entry`, which is quicker than copying it. */
+uint64_t gp_journal_add_blank(struct gp_entry **entry);
 /* Exchanges the entries so far for an empty array, whose memory is used again. */
 void gp_journal_take(struct gp_entries *entries);
 

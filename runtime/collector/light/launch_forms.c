@@ -85,6 +85,7 @@ GP_RARE static struct gp_light_work *learn(const struct gp_light_call *call, str
 					   enum gp_light_kind kind)
 {
 	const char *name = NULL;
+	struct recent *slot;
 	struct gp_light_work *work;
 
 	if (kind == GP_LIGHT_KERNEL)
@@ -103,7 +104,8 @@ GP_RARE static struct gp_light_work *learn(const struct gp_light_call *call, str
 	}
 	recent_count++;
 	launch->era = era;
-	*slot_of(launch) = (struct recent){ .launch = *launch, .work = work };
+	work->found_in = slot = slot_of(launch);
+	*slot = (struct recent){ .launch = *launch, .work = work };
 	return work;
 }
 

@@ -49,9 +49,10 @@ struct gp_light_work *gp_light_work_of(struct gp_work_key key)
 		row = folded_row(&key);
 	if (!row)
 		return NULL;
-	if (!row->work && (row->work = calloc(1, sizeof(*row->work)))) {
-		row->work->key = row->key;
-		row->work->next = first;
+	if (!row->work && (row->work = aligned_alloc(GP_CACHE_LINE, sizeof(*row->work)))) {
+		*row->work = (struct gp_light_work){ .is_kernel = key.kind == GP_LIGHT_KERNEL,
+						     .key = row->key,
+						     .next = first };
 		first = row->work;
 	}
 	return row->work;

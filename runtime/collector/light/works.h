@@ -35,12 +35,15 @@ enum gp_followers {
 
 struct gp_light_work {
 	/* Changed with the lock. The flusher reads the counts without. */
-	_Atomic int64_t calls, total_bytes;
+	_Alignas(GP_CACHE_LINE) _Atomic int64_t calls;
+	_Atomic int64_t total_bytes;
 	enum gp_followers followers;
+	/* Only for prefetching: the memory by which a launch finds this work, and the next one. */
+	const void *found_in, *likely_next, *likely_next_found_in;
 	/* From the flusher, for the budget. */
 	_Atomic int64_t worth_ns;
-	char apart[GP_CACHE_LINE];
-	struct gp_work_key key;
+	bool is_kernel; /* as `key` says, which lies in another cache line */
+	_Alignas(GP_CACHE_LINE) struct gp_work_key key;
 	struct gp_light_work *_Atomic next;
 	/* The flusher's own. */
 	struct gp_timings estimate;
