@@ -1,10 +1,12 @@
-"""Times train.py's loop in turns, in processes that are forked from this one once it has PyTorch.
+"""Times `train.py small` in turns, in processes that are forked from this one once it has PyTorch.
 
-    gpuprof run --gpuprof=light -- python3 forked_turns.py SIZE STEPS GROUPS TURNS CPU,... TOOL...
+    gpuprof run --gpuprof=light -- python3 forked_turns.py STEPS GROUPS PAIRS CPU,... TOOL...
 
 Processes that start by themselves differ by some percent for life, and forked ones hardly at all.
-Each child sets the variables of its tool before it starts CUDA. The recorder is stopped during
-the turns of those that do not use it. Writes the times of each tool's turns to times.json.
+Each child sets the variables of its tool before it starts CUDA, and then takes turns with a bare
+one. Turns are short, since a shared host's speed can change by a fifth within a second. The
+recorder is stopped during the turns of those that do not use it. Prints each tool's bare and own
+times as JSON.
 """
 
 import json
@@ -22,7 +24,8 @@ import torch._dynamo  # noqa: F401
 from turns import MARK, Run
 
 TRAIN = str(Path(__file__).resolve().parents[1] / "workloads/train.py")
-WARM_TURNS = 8
+# These spend what a process may spend at its start.
+WARM_STEPS = 256
 
 
 def choose(tool):
@@ -37,7 +40,7 @@ def choose(tool):
 
 
 class Child(Run):
-    def __init__(self, tool, size, steps):
+    def __init__(self, tool, steps):
         self.tool, self.folder, self.pids = tool, Path(os.environ[MARK]), []
         (commands, to_child), (from_child, times) = os.pipe(), os.pipe()
         self.pid = os.fork()
@@ -46,7 +49,7 @@ class Child(Run):
                 os.dup2(commands, 0)
                 os.dup2(times, 1)
                 choose(tool)
-                sys.argv = [TRAIN, size, steps, "--turns"]
+                sys.argv = [TRAIN, "small", steps, "--turns"]
                 runpy.run_path(TRAIN, run_name="__main__")
             except BaseException:
                 traceback.print_exc()
@@ -67,30 +70,33 @@ class Child(Run):
         self.pids = [self.pid, *recorders]
 
 
-def main(size, steps, group_count, turns, cpus, *tools):
-    groups = [[Child(tool, size, steps) for tool in tools] for _ in range(int(group_count))]
+def main(steps, group_count, pairs, cpus, *tools):
+    groups = [[Child(tool, steps) for tool in ("bare", *tools)] for _ in range(int(group_count))]
     children = [child for group in groups for child in group]
-    times, shuffler = {tool: [] for tool in tools}, random.Random(1)
+    times, shuffler = {tool: ([], []) for tool in tools}, random.Random(1)
+    warm_turns = WARM_STEPS // int(steps)
     try:
         for child in children:
-            child.input.write(b"\n" * WARM_TURNS)
-        for child in children * (1 + WARM_TURNS):
+            child.input.write(b"\n" * warm_turns)
+        for child in children * (1 + warm_turns):
             child.read_time()
         for child in children:
             child.find_processes()
         for child in children:
             child.bind_apart(json.loads(f"[{cpus}]"))
             child.send(signal.SIGSTOP)
-        for group in groups * int(turns):
-            for child in shuffler.sample(group, len(group)):
-                times[child.tool].append(child.take_turn())
+        for bare, *others in groups:
+            for other in others:
+                for _ in range(int(pairs)):
+                    for child, kept in shuffler.sample([*zip((bare, other), times[other.tool])], 2):
+                        kept.append(child.take_turn())
+        print(json.dumps(times), flush=True)
     finally:
         for child in children:
             child.send(signal.SIGCONT)
         for child in children:
             os.kill(child.pid, signal.SIGTERM)
             os.waitpid(child.pid, 0)
-    Path("times.json").write_text(json.dumps(times))
 
 
 main(*sys.argv[1:])

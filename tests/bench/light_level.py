@@ -22,9 +22,10 @@ def time_groups(groups, cpus, rounds):
     times, shuffler = {one: [] for group in groups for one in group}, random.Random(1)
     for one in times:
         one.bind_apart(cpus)
-    for group in groups * rounds:
-        for one in shuffler.sample(group, len(group)):
-            times[one].append(one.take_turn())
+    for group in groups:
+        for _ in range(rounds):
+            for one in shuffler.sample(group, len(group)):
+                times[one].append(one.take_turn())
     if len(groups) == 1:
         return list(times.values())
     return [[mean(times[one]) for one in runs] for runs in zip(*groups)]

@@ -5,6 +5,7 @@ and PyTorch starts only once. Between its turns a run is stopped, with every pro
 that no tool polls or writes in another's time.
 """
 
+import json
 import os
 import random
 import re
@@ -54,6 +55,12 @@ class Run:
         for line in self.output:
             if found := re.search(rb"_per_\w+=([\d.]+)", line):
                 return float(found[1])
+        self.fail()
+
+    def read_json(self):
+        for line in self.output:
+            if line.startswith(b"{"):
+                return json.loads(line)
         self.fail()
 
     def find_processes(self):

@@ -13,12 +13,13 @@ import shutil
 import sys
 import time
 from collections import defaultdict
+from contextlib import closing
 from pathlib import Path
 from statistics import mean, median, stdev
 
 import light_level
 from measuring import heading, new_folder, row, run, spread
-from turns import MARK, cpu_seconds_of, peak_mb_of, started, switch_tool, take_turns
+from turns import Run, cpu_seconds_of, peak_mb_of, started, switch_tool, take_turns
 
 TRAIN = ["python3", Path(__file__).resolve().parents[1] / "workloads/train.py"]
 NSYS = shutil.which("nsys") or glob.glob("/opt/nvidia/**/nsys", recursive=True)[0]
@@ -37,15 +38,15 @@ TOOLS = {
 CALLBACKS = ["env", f"CUDA_INJECTION64_PATH={shutil.which('callback_floor.so')}"]
 LEVEL_TOOLS = ("callbacks", "light", NO_STACKS, "summary", "nsys")
 FORKED_TOOLS = ("callbacks", "light", "summary", "nsys")
-# The length of a loop of a third of a second, the groups of processes, and their first turns, which
+# The length of a turn, the groups of processes, and their first turns, which
 # spend what a process may spend at its start. One group is enough where the GPU sets the pace.
 LEVEL_COSTS = {
     "small": (32, 4, 3),
     "large": (5, 1, 2),
-    "empty": (70000, 4, 2),
+    "empty": (10000, 5, 14),
     "long": (3000, 1, 2),
 }
-FORKED_GROUPS, FORKED_TURNS_IN_A_ROUND = 2, 10
+FORKED_STEPS, FORKED_GROUPS, FORKED_PAIRS_IN_A_ROUND = 4, 3, 25
 # The length of a run of a few seconds.
 LIGHT_ESTIMATES = {
     "small": 400,
@@ -213,20 +214,22 @@ def cost_of_levels(name, tools):
 
 
 def cost_when_forked(parents_tool, tools):
-    length, turns = LEVEL_COSTS["small"][0], rounds * FORKED_TURNS_IN_A_ROUND
     script = Path(__file__).resolve().with_name("forked_turns.py")
-    arguments = "small", length, FORKED_GROUPS, turns, ",".join(map(str, FOUR_CPUS))
-    heading("The % added to forked processes, with its 95% interval", "Workload", "Turns", *tools)
-    with new_folder():
-        marked = "env", f"{MARK}={Path.cwd()}", *parents_tool
-        run(*marked, "python3", script, *arguments, *tools)
-        times = json.loads(Path("times.json").read_text())
-        row("small", FORKED_GROUPS * turns, *light_level.added_times(list(times.values())))
-        # The bare processes make the profile incomplete.
-        for profile in Path().glob("*.h5"):
-            launches = light_level.report_of(profile)["ranks"][0]["kernels"]["calls"]
-            if launches < 100 * FORKED_GROUPS * turns * length:
-                faults.append(f"forked: {launches} launches")
+    pairs = rounds * FORKED_PAIRS_IN_A_ROUND
+    arguments = FORKED_STEPS, FORKED_GROUPS, pairs, ",".join(map(str, FOUR_CPUS))
+    # nsys is not left to finish, since its file would take longer than the turns.
+    with closing(Run([*parents_tool, "python3", script, *arguments, *tools])) as parent:
+        times = parent.read_json()
+        for tool, (bare, other) in times.items():
+            row(tool, len(bare), *light_level.added_times([bare, other]))
+        if kept := os.environ.get("BENCH_KEEP"):
+            Path(kept, f"forked-{'-'.join(tools)}.json").write_text(json.dumps(times))
+        if parents_tool == TOOLS["light"]:
+            parent.finish()
+            # The bare processes make the profile incomplete.
+            report = light_level.report_of(*parent.folder.glob("*.h5"))
+            if report["ranks"][0]["kernels"]["calls"] < 300 * FORKED_GROUPS * pairs * FORKED_STEPS:
+                faults.append("forked: launches are missing")
 
 
 def estimates_of_light(names):
@@ -264,12 +267,15 @@ if "levels" in parts:
     for workload in workloads or LEVEL_COSTS:
         cost_of_levels(workload, columns)
 if "forked" in parts:
-    columns = chosen_tools(FORKED_TOOLS)
-    if columns != ["bare", "nsys"]:
-        cost_when_forked(TOOLS["light"], [tool for tool in columns if tool != "nsys"])
+    _, *chosen = chosen_tools(FORKED_TOOLS)
+    heading(
+        "`train.py small` in forked processes", "Tool", "Turns", "bare", "% added, 95% interval"
+    )
     # nsys and gpuprof cannot share a parent.
-    if "nsys" in columns:
-        cost_when_forked([*TOOLS["nsys"], "--trace-fork-before-exec=true"], ["bare", "nsys"])
+    if ours := [tool for tool in chosen if tool != "nsys"]:
+        cost_when_forked(TOOLS["light"], ours)
+    if "nsys" in chosen:
+        cost_when_forked([*TOOLS["nsys"], "--trace-fork-before-exec=true"], ["nsys"])
 if "recorder" in parts:
     cost_of_recorder()
 if "switched" in parts:
