@@ -13,6 +13,7 @@ setup() {
 DRIVEN=driven
 
 @test "every entry point is counted, a graph as a whole, and a refused launch not at all" { counts_every_entry_point; }
+@test "the busiest functions bypass CUPTI" { bypasses_cupti 18; }
 @test "copies, memsets and allocations have their counts and bytes" { counts_copies_and_memory; }
 @test "a loop has its times, its ranges, its lines and its finding" { estimates_a_loop; }
 @test "streams overlap unless one waits for the other" { follows_waits_between_streams; }

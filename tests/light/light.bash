@@ -28,6 +28,16 @@ same([(r["name"], r["calls"]) for r in rows(task(), "errors")], [("cuLaunchKerne
 same((total(task(), "api", "calls", category="launch"), task().attrs["complete"]), (50, 1))'
 }
 
+# bypasses_cupti FUNCTIONS
+bypasses_cupti() {
+	[[ $(uname -m) == x86_64 ]] || skip 'needs x86-64'
+	play ten
+	check "
+same(total(task(), 'kernels', 'calls', name='ten'), 10)
+source, = rows(task(), 'sources', name='cupti')
+assert '; $1 of the driver' in source['detail'], source"
+}
+
 counts_copies_and_memory() {
 	play copies
 	check "$TIMES"'

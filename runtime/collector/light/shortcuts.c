@@ -60,12 +60,18 @@ static const struct shortcut {
 	gp_any_function *replacement, **body;
 } shortcuts[] = { FUNCTIONS(ROW) };
 
-void gp_shortcuts_start(void)
+int gp_shortcuts_start(void)
 {
+	int count = 0;
+
 	/* Before CUDA 12.3, only CUPTI knows a kernel's name. */
 	if (!gp_light_driver.kernel_name || !gp_light_driver.function_name)
-		return;
-	for (const struct shortcut *one = shortcuts; one < shortcuts + GP_COUNT(shortcuts); one++)
-		if (gp_divert(gp_vendor.driver, one->symbol, one->replacement, one->body))
-			gp_subscription_bypass(one->id);
+		return 0;
+	for (const struct shortcut *one = shortcuts; one < shortcuts + GP_COUNT(shortcuts); one++) {
+		if (!gp_divert(gp_vendor.driver, one->symbol, one->replacement, one->body))
+			continue;
+		gp_subscription_bypass(one->id);
+		count++;
+	}
+	return count;
 }

@@ -5,7 +5,7 @@
 #ifndef GP_LIGHT_SHORTCUTS_H
 #define GP_LIGHT_SHORTCUTS_H
 
-/* From within cuInit(), once the subscription is held. */
-void gp_shortcuts_start(void);
+/* From within cuInit(), once the subscription is held. Returns how many it has made. */
+int gp_shortcuts_start(void);
 
 #endif

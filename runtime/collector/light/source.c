@@ -1,5 +1,6 @@
 #include "runtime/collector/light/source.h"
 
+#include "base/text.h"
 #include "runtime/collector/gpu/pieces.h"
 #include "runtime/collector/gpu/settle.h"
 #include "runtime/collector/light/listener.h"
@@ -24,7 +25,8 @@ int gp_light_start(void)
 	/* The driver's calls tell all, at half the cost, and reporting them survives a reset. */
 	gp_subscription_mute_runtime();
 	gp_budget_start(&gp_timers_budget, gp_now_ns());
-	gp_shortcuts_start();
+	gp_append(gp_vendor.description, sizeof(gp_vendor.description),
+		  "; %d of the driver's functions bypass it", gp_shortcuts_start());
 	err = gp_light_listen();
 	if (err) {
 		gp_subscription_end();
