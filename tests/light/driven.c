@@ -38,10 +38,9 @@ static void check(CUresult result, const char *call)
 }
 
 /* A kernel that runs for as many nanoseconds as its argument says. */
-static CUfunction load(const char *name)
+static const char *text_of(const char *name)
 {
-	CUfunction kernel;
-	char text[512];
+	static _Thread_local char text[512];
 
 	snprintf(text, sizeof(text),
 		 ".version 6.0\n.target sm_50\n.address_size 64\n"
@@ -51,9 +50,27 @@ static CUfunction load(const char *name)
 		 "again: mov.u64 now, %%globaltimer; setp.lt.u64 is_early, now, end;\n"
 		 "@is_early bra again; ret; }\n",
 		 name);
-	CHECK(cuModuleLoadData(&module, text));
+	return text;
+}
+
+static CUfunction load(const char *name)
+{
+	CUfunction kernel;
+
+	CHECK(cuModuleLoadData(&module, text_of(name)));
 	CHECK(cuModuleGetFunction(&kernel, module, name));
 	return kernel;
+}
+
+/* One that belongs to no context. */
+static CUfunction load_for_all(const char *name)
+{
+	CUlibrary library;
+	CUkernel kernel;
+
+	CHECK(cuLibraryLoadData(&library, text_of(name), NULL, NULL, 0, NULL, NULL, 0));
+	CHECK(cuLibraryGetKernel(&kernel, library, name));
+	return (CUfunction)kernel;
 }
 
 static CUstream new_stream(void)
@@ -387,6 +404,37 @@ static void ten(void)
 		LAUNCH(kernel, stream, 100 * MICROSECOND);
 }
 
+static void contextless(void)
+{
+	CUfunction kernel = load_for_all("contextless");
+
+	CHECK(cuCtxSetCurrent(NULL));
+	for (int i = 0; i < 10; i++)
+		LAUNCH(kernel, stream, 100 * MICROSECOND);
+	CHECK(cuCtxSetCurrent(context));
+}
+
+static void green(void)
+{
+#if CUDA_VERSION >= 12040
+	CUfunction kernel = load_for_all("green");
+	CUdevResource all = { 0 };
+	CUdevResourceDesc description;
+	CUgreenCtx part;
+	CUcontext as_context;
+
+	CHECK(cuDeviceGetDevResource(0, &all, CU_DEV_RESOURCE_TYPE_SM));
+	CHECK(cuDevResourceGenerateDesc(&description, &all, 1));
+	CHECK(cuGreenCtxCreate(&part, description, 0, CU_GREEN_CTX_DEFAULT_STREAM));
+	CHECK(cuCtxFromGreenCtx(&as_context, part));
+	CHECK(cuCtxSetCurrent(as_context));
+	for (int i = 0; i < 10; i++)
+		LAUNCH(kernel, NULL, 100 * MICROSECOND);
+	CHECK(cuStreamSynchronize(NULL));
+	CHECK(cuCtxSetCurrent(context));
+#endif
+}
+
 static void count_launch(void *count, int domain, uint32_t id, const void *data)
 {
 	(void)domain, (void)id, (void)data;
@@ -427,7 +475,7 @@ static const struct {
 	{ "modules", modules }, { "reset", reset },           { "shapes", shapes },
 	{ "ten", ten },         { "rival", rival },           { "fork", split },
 	{ "die", die },         { "unreported", unreported }, { "scratch", scratch },
-	{ "race", race },
+	{ "race", race },       { "green", green },           { "contextless", contextless },
 };
 
 int main(int argc, char **argv)

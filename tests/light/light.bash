@@ -38,6 +38,15 @@ source, = rows(task(), 'sources', name='cupti')
 assert '; $1 of the driver' in source['detail'], source"
 }
 
+counts_outside_the_current_context() {
+	touch log
+	CUDA_LOG_FILE=$PWD/log play contextless green ten
+	check '
+same({r["name"]: (r["calls"], r["untimed_calls"] == 10) for r in rows(task(), "kernels")},
+     {"contextless": (10, True), "green": (10, True), "ten": (10, False)})'
+	same "$(sed -n '/\[E]/p' log)" ''
+}
+
 counts_copies_and_memory() {
 	play copies
 	check "$TIMES"'

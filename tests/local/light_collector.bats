@@ -9,6 +9,14 @@ DRIVEN=standin_driven
 
 @test "every entry point is counted, a graph as a whole, and a refused launch not at all" { counts_every_entry_point; }
 @test "the busiest functions bypass CUPTI, if they are stubs" { bypasses_cupti 6; }
+@test "an older driver keeps its callbacks, with the same counts" {
+	export STANDIN_DRIVER_VERSION=12080 GPUPROF_CUPTI=$STAGE/tests/standin/libcupti.so.13
+	bypasses_cupti 0
+	rm ./*.h5
+	counts_every_entry_point
+}
+
+@test "launches in a green context, or without a current one, are counted and named" { counts_outside_the_current_context; }
 @test "copies, memsets and allocations have their counts and bytes" { counts_copies_and_memory; }
 @test "a loop has its times, its ranges, its lines and its finding" { estimates_a_loop; }
 @test "streams overlap unless one waits for the other" { follows_waits_between_streams; }

@@ -46,8 +46,14 @@ struct CUgraph_st {
 };
 
 /* Each context and each function has the handle of the one before it. */
-static struct CUctx_st context;
+static struct CUctx_st context, green_part;
+static _Thread_local CUcontext current, pushed_over;
 static struct CUfunc_st {
+	enum {
+		UNLOADED,
+		FUNCTION,
+		KERNEL
+	} tag;
 	char name[64];
 } functions[16];
 static size_t function_count;
@@ -236,6 +242,7 @@ static CUresult instantiate(CUgraphExec *executable, CUgraph graph)
 
 static CUresult unload(void)
 {
+	memset(functions, 0, sizeof(functions));
 	function_count = 0;
 	return CUDA_SUCCESS;
 }
@@ -270,7 +277,7 @@ static _Atomic uint32_t last_correlation;
 			.functionParams = &(function##_params){ LIST arguments }, \
 			.functionReturnValue = &result,                           \
 			.symbolName = (name),                                     \
-			.context = &context,                                      \
+			.context = current ? &context : NULL,                     \
 			.correlationData = &(uint64_t){ 0 },                      \
 			.correlationId = ++last_correlation,                      \
 		};                                                                \
@@ -290,7 +297,7 @@ static _Atomic uint32_t last_correlation;
 		"1: .quad body_of_" #function "\n"                       \
 		".popsection; .pushsection .text\n"                      \
 		".globl " #function "; .type " #function ", @function\n" \
-		"" #function ": jmp *1b(%rip)\n"                         \
+		"" #function ": mov $0x321cba00, %eax; jmp *1b(%rip)\n"  \
 		".popsection");
 #else
 #define STUB NAMED
@@ -314,6 +321,7 @@ REPORTED(cuGraphLaunch, (CUgraphExec g, CUstream s), (g, s), launch(s, 1, (void 
 REPORTED(cuGraphInstantiateWithFlags, (CUgraphExec *to, CUgraph g, unsigned long long flags), (to, g, flags), instantiate(to, g))
 REPORTED(cuStreamBeginCapture_v2, (CUstream s, CUstreamCaptureMode mode), (s, mode), begin_capture(s))
 REPORTED(cuStreamEndCapture, (CUstream s, CUgraph *g), (s, g), end_capture(s, g))
+REPORTED(cuCtxGetFlags, (unsigned *flags), (flags), (CUresult)(*flags = 0))
 REPORTED(cuModuleUnload, (CUmodule module), (module), unload())
 REPORTED(cuDevicePrimaryCtxReset_v2, (CUdevice device), (device), destroy_context())
 
@@ -346,11 +354,50 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext *pctx, CUdevice dev)
 
 CUresult cuCtxSetCurrent(CUcontext ctx)
 {
-	return ctx == &context ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT;
+	current = ctx;
+	return CUDA_SUCCESS;
 }
 
 CUresult cuCtxGetCurrent(CUcontext *pctx)
 {
+	*pctx = current;
+	return CUDA_SUCCESS;
+}
+
+#if CUDA_VERSION >= 12040
+CUresult cuDeviceGetDevResource(CUdevice device, CUdevResource *resource, CUdevResourceType type)
+{
+	(void)device;
+	resource->type = type;
+	return CUDA_SUCCESS;
+}
+
+CUresult cuDevResourceGenerateDesc(CUdevResourceDesc *phDesc, CUdevResource *resources,
+				   unsigned int nbResources)
+{
+	(void)nbResources;
+	*phDesc = (CUdevResourceDesc)resources;
+	return CUDA_SUCCESS;
+}
+
+CUresult cuGreenCtxCreate(CUgreenCtx *phCtx, CUdevResourceDesc desc, CUdevice dev,
+			  unsigned int flags)
+{
+	(void)desc, (void)dev, (void)flags;
+	*phCtx = (CUgreenCtx)&green_part;
+	return CUDA_SUCCESS;
+}
+
+CUresult cuCtxFromGreenCtx(CUcontext *pContext, CUgreenCtx hCtx)
+{
+	*pContext = (CUcontext)hCtx;
+	return CUDA_SUCCESS;
+}
+#endif
+
+CUresult cuStreamGetCtx(CUstream hStream, CUcontext *pctx)
+{
+	(void)hStream;
 	*pctx = &context;
 	return CUDA_SUCCESS;
 }
@@ -372,21 +419,46 @@ CUresult cuModuleGetFunction(CUfunction *hfunc, CUmodule hmod, const char *name)
 	(void)hmod;
 	require(function_count < GP_COUNT(functions), "too many functions");
 	*hfunc = &functions[function_count++];
+	(*hfunc)->tag = FUNCTION;
 	snprintf((*hfunc)->name, sizeof((*hfunc)->name), "%s", name);
+	return CUDA_SUCCESS;
+}
+
+/* NOLINTBEGIN(readability-non-const-parameter): as the header declares it. */
+CUresult cuLibraryLoadData(CUlibrary *library, const void *code, CUjit_option *jitOptions,
+			   void **jitOptionsValues, unsigned int numJitOptions,
+			   CUlibraryOption *libraryOptions, void **libraryOptionValues,
+			   unsigned int numLibraryOptions)
+{
+	(void)jitOptions, (void)jitOptionsValues, (void)numJitOptions;
+	(void)libraryOptions, (void)libraryOptionValues, (void)numLibraryOptions;
+	*library = (CUlibrary)code;
+	return CUDA_SUCCESS;
+}
+/* NOLINTEND(readability-non-const-parameter) */
+
+CUresult cuLibraryGetKernel(CUkernel *pKernel, CUlibrary library, const char *name)
+{
+	CUfunction function;
+
+	cuModuleGetFunction(&function, (CUmodule)library, name);
+	function->tag = KERNEL;
+	*pKernel = (CUkernel)function;
 	return CUDA_SUCCESS;
 }
 
 CUresult cuFuncGetName(const char **name, CUfunction hfunc)
 {
+	require(hfunc->tag == FUNCTION, "asking for a name would have logged an error");
 	*name = hfunc->name;
 	return CUDA_SUCCESS;
 }
 
-/* It has no libraries, and so no CUkernel. */
 CUresult cuKernelGetName(const char **name, CUkernel hfunc)
 {
-	(void)name, (void)hfunc;
-	return CUDA_ERROR_INVALID_HANDLE;
+	require(((CUfunction)hfunc)->tag == KERNEL, "asking for a name would have logged an error");
+	*name = ((CUfunction)hfunc)->name;
+	return CUDA_SUCCESS;
 }
 
 CUresult cuStreamCreate(CUstream *phStream, unsigned int Flags)
@@ -434,6 +506,7 @@ CUresult cuGraphGetNodes(CUgraph hGraph, CUgraphNode *nodes, size_t *numNodes)
 CUresult cuEventCreate(CUevent *phEvent, unsigned int Flags)
 {
 	(void)Flags;
+	require(current != &green_part, "an event was made that a green context takes with it");
 	*phEvent = calloc(1, sizeof(**phEvent));
 	(*phEvent)->context_ended = context.ended;
 	return CUDA_SUCCESS;
@@ -456,13 +529,16 @@ CUresult cuCtxRecordEvent(CUcontext hCtx, CUevent hEvent)
 
 CUresult cuCtxPushCurrent_v2(CUcontext ctx)
 {
-	(void)ctx;
+	pushed_over = current;
+	current = ctx;
 	return CUDA_SUCCESS;
 }
 
 CUresult cuCtxPopCurrent_v2(CUcontext *pctx)
 {
-	(void)pctx;
+	if (pctx)
+		*pctx = current;
+	current = pushed_over;
 	return CUDA_SUCCESS;
 }
 

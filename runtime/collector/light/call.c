@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 
 #include "runtime/collector/light/chains.h"
+#include "runtime/collector/light/current.h"
 #include "runtime/collector/light/works.h"
 
 /* Timers are read at each wait, and this often while the program only gives work. */
@@ -27,12 +28,12 @@ GP_HOT struct gp_light_stream *gp_call_stream(struct gp_light_call *call, CUstre
 	if (name.handle == CU_STREAM_PER_THREAD)
 		name.thread = call->thread;
 	call->giving.handle = name.handle;
-	if (!name.context || (gp_open_captures && gp_stream_is_captured(name.handle)))
+	if (gp_open_captures && gp_stream_is_captured(name.handle))
 		return NULL;
 	if (!call->stream || call->stream_name.handle != name.handle ||
 	    call->stream_name.context != name.context || call->stream->context->has_ended) {
 		call->stream_name = name;
-		call->stream = gp_light_stream_of(&name);
+		call->stream = gp_current_stream(name, call->report);
 	}
 	return call->stream;
 }

@@ -2,6 +2,9 @@
 
 #include <dlfcn.h>
 
+/* What a CUkernel begins with, and a CUfunction does not. No header says so. */
+#define KERNEL_TAG 2
+
 GP_HOT_DATA struct gp_light_driver gp_light_driver;
 
 int gp_light_driver_bind(void)
@@ -21,10 +24,13 @@ int gp_light_driver_bind(void)
 
 const char *gp_light_name_of(CUfunction handle)
 {
-	const char *name = NULL;
+	/* The wrong question is answered too, but puts an error in the driver's log. */
+	bool seems_kernel = *(const int *)handle == KERNEL_TAG;
+	const char *name;
 
-	if (gp_light_driver.kernel_name(&name, handle) &&
-	    gp_light_driver.function_name(&name, handle))
-		return NULL;
-	return name;
+	if (seems_kernel && !gp_light_driver.kernel_name(&name, handle))
+		return name;
+	if (!gp_light_driver.function_name(&name, handle))
+		return name;
+	return gp_light_driver.kernel_name(&name, handle) ? NULL : name;
 }

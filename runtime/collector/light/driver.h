@@ -7,11 +7,15 @@
 #define GP_LIGHT_DRIVER_FUNCTIONS(F) \
 	F(cuCtxGetCurrent)           \
 	F(cuCtxGetDevice)            \
+	F(cuCtxGetFlags)             \
+	F(cuCtxPopCurrent_v2)        \
+	F(cuCtxPushCurrent_v2)       \
 	F(cuEventCreate)             \
 	F(cuEventRecord)             \
 	F(cuEventQuery)              \
 	F(cuGraphGetNodes)           \
 	F(cuPointerGetAttributes)    \
+	F(cuStreamGetCtx)            \
 	F(cuStreamGetFlags)          \
 	F(cuStreamQuery)             \
 	F(cuStreamIsCapturing)       \
@@ -21,7 +25,7 @@ struct gp_light_driver {
 	GP_LIGHT_DRIVER_FUNCTIONS(GP_FUNCTION_POINTER)
 	/* Its first version, which every driver has. Newer headers give the name to the second. */
 	CUresult (*elapsed_ms)(float *ms, CUevent start, CUevent end);
-	/* NULL before CUDA 12.3. */
+	/* Headers and drivers before CUDA 12.3 lack these. */
 	CUresult (*kernel_name)(const char **name, CUfunction kernel);
 	CUresult (*function_name)(const char **name, CUfunction function);
 };

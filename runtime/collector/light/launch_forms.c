@@ -98,6 +98,9 @@ GP_RARE static struct gp_light_work *learn(const struct gp_light_call *call, str
 		gp_count_loss(GP_LOSS_NO_MEMORY, 1);
 		return NULL;
 	}
+	/* A handle without a name is stale, and the next kernel that is loaded may get it. */
+	if (kind == GP_LIGHT_KERNEL && !name)
+		return work;
 	if (recent_count == (1U << recent_bits) / 2) {
 		recent_bits = GP_MIN(recent_bits + 1, MOST_RECENT_BITS);
 		gp_launch_forms_forget();

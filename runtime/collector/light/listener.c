@@ -106,13 +106,15 @@ static void tell_of_call(const struct gp_light_call *call, CUresult result)
 	gp_journal_tell(&entry);
 }
 
-GP_HOT void gp_light_leave(struct gp_light_call *call, CUpti_CallbackId id, CUresult result)
+GP_HOT void gp_light_leave(struct gp_light_call *call, CUpti_CallbackId id, const void *arguments,
+			   CUresult result)
 {
 	bool is_timed = handlings[id].is_timed;
 
 	/* It made a call itself, which took its place. */
 	if (call->function != id)
 		return;
+	call->arguments = arguments;
 	call->end_ns = is_timed ? host_time() : call->start_ns;
 	call->is_in_our_hands = true;
 	if (call->is_giving)
@@ -131,10 +133,10 @@ static void leave(CUpti_CallbackDomain domain, CUpti_CallbackId id, const CUpti_
 	struct gp_light_call *call = this_threads_call();
 
 	(void)domain;
-	call->arguments = data->functionParams;
 	call->context = data->context;
 	call->report = data;
-	gp_light_leave(call, id, *(const CUresult *)data->functionReturnValue);
+	gp_light_leave(call, id, data->functionParams,
+		       *(const CUresult *)data->functionReturnValue);
 }
 
 static void end_context(CUpti_CallbackId id, const CUpti_ResourceData *resource)

@@ -12,6 +12,7 @@ struct gp_cuda_function *gp_light_function(uint16_t id);
 
 /* Around a call that comes by a shortcut. The first returns NULL if the second must not follow. */
 struct gp_light_call *gp_light_enter(CUpti_CallbackId id, const void *arguments);
-void gp_light_leave(struct gp_light_call *call, CUpti_CallbackId id, CUresult result);
+void gp_light_leave(struct gp_light_call *call, CUpti_CallbackId id, const void *arguments,
+		    CUresult result);
 
 #endif

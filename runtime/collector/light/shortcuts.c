@@ -7,6 +7,9 @@
 #include "runtime/vendor/divert.h"
 #include "runtime/vendor/subscription.h"
 
+/* An older one may crash if it is asked for the name of a kernel that was unloaded. */
+#define OLDEST_DRIVER 12090
+
 /* Each list gives a function, its parameters, and their names. */
 #define KERNEL_FUNCTION(F, function)                                                             \
 	F(function,                                                                              \
@@ -34,18 +37,18 @@
 
 #define LIST(...) __VA_ARGS__
 /* NOLINTBEGIN(bugprone-macro-parentheses): these are lists. */
-#define DEFINE(function, parameters, names)                                               \
-	GP_HOT_DATA static gp_any_function *body_of_##function;                           \
-	GP_HOT static CUresult instead_of_##function parameters                           \
-	{                                                                                 \
-		const function##_params given = { LIST names };                           \
-		struct gp_light_call *call =                                              \
-			gp_light_enter(CUPTI_DRIVER_TRACE_CBID_##function, &given);       \
-		CUresult result = ((CUresult(*) parameters)body_of_##function)names;      \
-                                                                                          \
-		if (call)                                                                 \
-			gp_light_leave(call, CUPTI_DRIVER_TRACE_CBID_##function, result); \
-		return result;                                                            \
+#define DEFINE(function, parameters, names)                                                       \
+	GP_HOT_DATA static gp_any_function *body_of_##function;                                   \
+	GP_HOT static CUresult instead_of_##function parameters                                   \
+	{                                                                                         \
+		const function##_params given = { LIST names };                                   \
+		struct gp_light_call *call =                                                      \
+			gp_light_enter(CUPTI_DRIVER_TRACE_CBID_##function, &given);               \
+		CUresult result = ((CUresult(*) parameters)body_of_##function)names;              \
+                                                                                                  \
+		if (call)                                                                         \
+			gp_light_leave(call, CUPTI_DRIVER_TRACE_CBID_##function, &given, result); \
+		return result;                                                                    \
 	}
 /* NOLINTEND(bugprone-macro-parentheses) */
 FUNCTIONS(DEFINE)
@@ -62,10 +65,9 @@ static const struct shortcut {
 
 int gp_shortcuts_start(void)
 {
-	int count = 0;
+	int count = 0, version;
 
-	/* Before CUDA 12.3, only CUPTI knows a kernel's name. */
-	if (!gp_light_driver.kernel_name || !gp_light_driver.function_name)
+	if (gp_vendor.cuDriverGetVersion(&version) || version < OLDEST_DRIVER)
 		return 0;
 	for (const struct shortcut *one = shortcuts; one < shortcuts + GP_COUNT(shortcuts); one++) {
 		if (!gp_divert(gp_vendor.driver, one->symbol, one->replacement, one->body))

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "runtime/collector/gpu/pieces.h"
 #include "runtime/collector/gpu/settle.h"
+#include "runtime/collector/light/current.h"
 #include "runtime/collector/light/listener.h"
 #include "runtime/collector/light/replay.h"
 #include "runtime/collector/light/shortcuts.h"
@@ -28,6 +29,8 @@ int gp_light_start(void)
 	gp_append(gp_vendor.description, sizeof(gp_vendor.description),
 		  "; %d of the driver's functions bypass it", gp_shortcuts_start());
 	err = gp_light_listen();
+	if (!err)
+		err = gp_current_start();
 	if (err) {
 		gp_subscription_end();
 		return err;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "runtime/collector/host/host.h"
+#include "runtime/collector/light/current.h"
 
 #define MOST_TIMERS 256
 /* A call that takes longer has waited for the GPU's queue or for a CPU, and not for us. */
@@ -134,7 +135,8 @@ struct gp_timer *gp_timer_start(const struct gp_giving *giving)
 	struct gp_timer *timer = NULL;
 
 	/* The work of a call that another thread is still making may come after our first event. */
-	if (giving->stream->returned == giving->place - 1)
+	if (giving->stream->returned == giving->place - 1 &&
+	    gp_current_context_is(giving->stream->context))
 		timer = take_idle_timer(giving);
 	if (!timer) {
 		give_up(giving, NULL);
