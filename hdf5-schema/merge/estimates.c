@@ -20,6 +20,7 @@ struct work {
 	double calls, ns;
 	struct gp_estimate estimate;
 	double issued_calls, issued_ns;
+	double fitted_ns; /* of the lines so far */
 };
 
 /* One process on one GPU. */
@@ -94,6 +95,15 @@ static int64_t whole_ns(double ns)
 	return llround(fmin(fmax(ns, 0), MOST_NS));
 }
 
+/* Rounds so that the parts add up to the whole. */
+static int64_t take_part(struct work *work, double share)
+{
+	int64_t before_ns = whole_ns(work->fitted_ns);
+
+	work->fitted_ns += fmax(share, 0) * work->ns;
+	return whole_ns(work->fitted_ns) - before_ns;
+}
+
 void gp_estimates_fit_issued(struct gp_estimates *estimates)
 {
 	const struct gp_rowset *issued = &estimates->store->tables[GP_TABLE_ISSUED];
@@ -110,12 +120,10 @@ void gp_estimates_fit_issued(struct gp_estimates *estimates)
 		struct work *work = find_work(estimates, row->process, row->kind, row->work);
 
 		if (work && work->issued_ns > 0) {
-			row->total_ns =
-				whole_ns((double)row->total_ns * work->ns / work->issued_ns);
+			row->total_ns = take_part(work, (double)row->total_ns / work->issued_ns);
 			row->implied_ns *= work->ns / work->issued_ns;
 		} else if (work && work->issued_calls > 0) {
-			row->total_ns =
-				whole_ns((double)row->calls * work->ns / work->issued_calls);
+			row->total_ns = take_part(work, (double)row->calls / work->issued_calls);
 			row->implied_ns = row->implied_calls * work->ns / work->issued_calls;
 		}
 	}

@@ -264,6 +264,20 @@ static void pairs(void)
 	}
 }
 
+/* The launches that can be timed are nothing like the many that cannot. */
+static void misleading(void)
+{
+	CUfunction kernel = load("misleading");
+
+	for (int i = 0; i < 4; i++) {
+		launch_link(kernel, 1, false, 20 * GP_MILLISECOND);
+		CHECK(cuStreamSynchronize(stream));
+	}
+	for (int i = 0; i < 200000; i++)
+		launch_link(kernel, 1, true, 0);
+	usleep(600000);
+}
+
 /* Every launch is dependent, and only waits end a chain. */
 static void chains(void)
 {
@@ -469,13 +483,28 @@ static const struct {
 	const char *name;
 	void (*play)(void);
 } scenes[] = {
-	{ "entries", entries }, { "copies", copies },         { "steps", steps },
-	{ "streams", streams }, { "flood", flood },           { "pairs", pairs },
-	{ "chains", chains },   { "surprise", surprise },     { "broken", broken },
-	{ "modules", modules }, { "reset", reset },           { "shapes", shapes },
-	{ "ten", ten },         { "rival", rival },           { "fork", split },
-	{ "die", die },         { "unreported", unreported }, { "scratch", scratch },
-	{ "race", race },       { "green", green },           { "contextless", contextless },
+	{ "entries", entries },
+	{ "copies", copies },
+	{ "steps", steps },
+	{ "streams", streams },
+	{ "flood", flood },
+	{ "pairs", pairs },
+	{ "chains", chains },
+	{ "surprise", surprise },
+	{ "broken", broken },
+	{ "modules", modules },
+	{ "reset", reset },
+	{ "shapes", shapes },
+	{ "ten", ten },
+	{ "rival", rival },
+	{ "fork", split },
+	{ "die", die },
+	{ "unreported", unreported },
+	{ "scratch", scratch },
+	{ "race", race },
+	{ "green", green },
+	{ "misleading", misleading },
+	{ "contextless", contextless },
 };
 
 int main(int argc, char **argv)

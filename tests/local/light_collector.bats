@@ -41,6 +41,13 @@ assert of("alone")[1] < 20 and of("apart")[1] < 200, (of("alone"), of("apart"))'
 	same "$(play chains surprise broken)" 1
 }
 
+@test "an estimate that is far too high does not make the GPU work on after the program's end" {
+	play misleading
+	check '
+end_ns = max(r["start_ns"] for r in rows(task(), "timeline"))
+assert end_ns < task().attrs["end_ns"] + 5e9, (end_ns, dict(task().attrs))'
+}
+
 @test "a capture that CUPTI does not report gets no event either" {
 	play unreported ten
 	check 'same({r["name"]: r["calls"] for r in rows(task(), "kernels")}, {"ten": 10})'

@@ -17,6 +17,7 @@
 #define SLACK_ONE_IN 2
 /* A shorter wait may have found its work done long ago. */
 #define REAL_WAIT_NS 50000
+#define MOST_LEAD_NS (100 * GP_MILLISECOND)
 /* A prime, since addresses are aligned. An event that has lost its place orders nothing. */
 #define EVENTS 4093
 
@@ -122,9 +123,8 @@ void gp_queues_look_ahead(struct gp_entries *entries)
 }
 
 /* A timed launch keeps its length. The others give way. */
-static struct gp_span fit(const struct gp_entry *entry, struct gp_span span)
+static struct gp_span fit(const struct gp_entry *entry, struct gp_span span, int64_t done_by_ns)
 {
-	int64_t done_by_ns = entry->given.done_by_ns;
 	int64_t kept_ns = entry->timing == GP_WORK_TIMED ? span.duration_ns : 1;
 
 	if (!done_by_ns)
@@ -143,13 +143,19 @@ static void add_slack(struct gp_light_stream *stream, const struct gp_light_work
 	stream->slack_ns += duration_ns < 0 ? GP_LONGEST_NS : duration_ns / SLACK_ONE_IN;
 }
 
-struct gp_span gp_queues_place(const struct gp_entry *entry, int64_t duration_ns)
+bool gp_queues_is_ahead(const struct gp_entry *entry, int64_t now_ns)
+{
+	return !entry->given.done_by_ns && free_at(entry->given.stream) > now_ns + MOST_LEAD_NS;
+}
+
+struct gp_span gp_queues_place(const struct gp_entry *entry, int64_t duration_ns, int64_t now_ns)
 {
 	struct gp_light_stream *stream = entry->given.stream;
 	struct gp_span span = { GP_MAX(entry->at_ns + LATENCY_NS, free_at(stream) + SPACING_NS),
 				GP_MAX(duration_ns, 1) };
 
-	span = fit(entry, span);
+	span = fit(entry, span,
+		   gp_queues_is_ahead(entry, now_ns) ? now_ns : entry->given.done_by_ns);
 	if (entry->timing != GP_WORK_TIMED)
 		add_slack(stream, entry->given.work, duration_ns);
 	set_end(stream, span.start_ns + span.duration_ns);

@@ -10,8 +10,10 @@
 /* Notes in each entry of work by when a later one shows it to be done. */
 void gp_queues_look_ahead(struct gp_entries *entries);
 
-/* When an entry's work ran, given its length, which may be unknown. */
-struct gp_span gp_queues_place(const struct gp_entry *entry, int64_t duration_ns);
+/* Whether its work would start well in the future. Later entries may yet show that it has run. */
+bool gp_queues_is_ahead(const struct gp_entry *entry, int64_t now_ns);
+/* When an entry's work ran, given its length, which may be unknown. Work that is ahead is cut. */
+struct gp_span gp_queues_place(const struct gp_entry *entry, int64_t duration_ns, int64_t now_ns);
 
 /* A wait shows that work which was not timed also ran in this span. */
 typedef void gp_found_work(const struct gp_light_work *work, struct gp_span span);

@@ -194,7 +194,7 @@ static void add_to_ranges(const struct gp_entry *entry, struct gp_gpu_time time,
 	gp_host_unlock();
 }
 
-static void place_work(const struct gp_entry *entry, bool is_cut_off)
+static void place_work(const struct gp_entry *entry, int64_t now_ns, bool is_cut_off)
 {
 	struct gp_light_work *work = entry->given.work;
 	struct gp_gpu_time time = gp_totals_guess(work);
@@ -207,9 +207,9 @@ static void place_work(const struct gp_entry *entry, bool is_cut_off)
 		};
 	/* One that outlasts the backlog is nothing like its kernel's earlier launches. */
 	if (entry->timing == GP_WORK_AWAITS_READING)
-		span = gp_queues_place(entry, GP_UNKNOWN);
+		span = gp_queues_place(entry, GP_UNKNOWN, now_ns);
 	else
-		span = gp_queues_place(entry, time.duration_ns);
+		span = gp_queues_place(entry, time.duration_ns, now_ns);
 	gp_timeline_add(work->device, kind_of(work), span.start_ns, span.duration_ns);
 	gp_repeats_add_work(work->device, entry->given.stream->number, work->name, kind_of(work),
 			    span);
@@ -221,6 +221,8 @@ static bool must_wait(const struct gp_entry *entry, int64_t now_ns)
 {
 	if (backlog.all + backlog.count - entry > MOST_BACKLOG)
 		return false;
+	if (entry->kind == GP_ENTRY_WORK && gp_queues_is_ahead(entry, now_ns))
+		return true;
 	if (entry->kind == GP_ENTRY_WORK &&
 	    (entry->timing == GP_WORK_AWAITS_READING || may_hang(entry)))
 		return latest_work_ns - entry->at_ns < MOST_AGE_NS;
@@ -237,7 +239,7 @@ void gp_replay_advance(bool last)
 		const struct gp_entry *entry = &backlog.all[done];
 
 		if (entry->kind == GP_ENTRY_WORK && entry->timing != GP_WORK_REFUSED)
-			place_work(entry, last && gp_self.is_dying);
+			place_work(entry, now_ns, last && gp_self.is_dying);
 		else if (entry->kind >= GP_ENTRY_EVENT_RECORDED)
 			gp_queues_follow(entry, add_busy_time);
 	}

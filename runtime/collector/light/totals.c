@@ -115,10 +115,17 @@ struct gp_gpu_time gp_totals_guess(const struct gp_light_work *work)
 	return time;
 }
 
+/* Readings that are below zero without their bias must not pull the total below the longest. */
+static int64_t least_total_ns(int64_t calls, int64_t max_ns)
+{
+	return LEAST_NS * (calls - 1) + GP_MAX(max_ns, LEAST_NS);
+}
+
 /* For a row of either table. A bias of at least 1 marks the time as an estimate. */
-#define SET_TIME(row, time)                                                                   \
-	((row)->total_ns = (int64_t)GP_MAX((time).total_ns, LEAST_NS * (double)(row)->calls), \
-	 (row)->random_error_ns = (int64_t)(time).random_error_ns,                            \
+#define SET_TIME(row, time)                                                                     \
+	((row)->total_ns =                                                                      \
+		 GP_MAX((int64_t)(time).total_ns, least_total_ns((row)->calls, (row)->max_ns)), \
+	 (row)->random_error_ns = (int64_t)(time).random_error_ns,                              \
 	 (row)->bias_error_ns = (int64_t)GP_MAX((time).bias_error_ns, 1))
 
 static int64_t untimed_of(const struct gp_timings *own, int64_t calls)
@@ -171,8 +178,8 @@ static void store_kernel(const struct gp_light_work *work)
 	row.untimed_calls = untimed_of(own, row.calls);
 	if (own) {
 		time = gp_timings_total(own, row.calls);
-		SET_TIME(&row, time);
 		widen(&row.min_ns, &row.max_ns, own);
+		SET_TIME(&row, time);
 	} else if (can_borrow(work)) {
 		time = gp_timings_borrow(work->all_shapes, row.calls);
 		SET_TIME(&row, time);
