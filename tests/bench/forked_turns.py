@@ -25,7 +25,7 @@ from turns import MARK, Run
 
 TRAIN = str(Path(__file__).resolve().parents[1] / "workloads/train.py")
 # These spend what a process may spend at its start.
-WARM_STEPS = 256
+WARM_STEPS = 600
 
 
 def choose(tool):

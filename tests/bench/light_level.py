@@ -4,7 +4,7 @@ import json
 import random
 import subprocess
 from contextlib import ExitStack
-from statistics import mean, stdev
+from statistics import mean, median, stdev
 
 from measuring import row, run
 
@@ -28,17 +28,24 @@ def time_groups(groups, cpus, rounds):
                 times[one].append(one.take_turn())
     if len(groups) == 1:
         return list(times.values())
-    return [[mean(times[one]) for one in runs] for runs in zip(*groups)]
+    return [[trimmed_mean(times[one])[0] for one in runs] for runs in zip(*groups)]
+
+
+def trimmed_mean(values):
+    """With its 95% interval, by Tukey and McLaughlin. A shared host stalls some turns for 0.2 s."""
+    ordered, cut = sorted(values), len(values) // 10
+    kept = ordered[cut : len(values) - cut]
+    spread = stdev([kept[0]] * cut + kept + [kept[-1]] * cut)
+    return mean(kept), student(len(kept) - 1) * spread * len(values) ** 0.5 / len(kept)
 
 
 def added_times(times):
-    """The mean of the first list, which is bare, and the % that each other adds, pair by pair."""
+    """The first list is bare. Gives its median, and the % that each other adds, pair by pair."""
     bare, *others = times
-    cells = [f"{mean(bare):.1f}"]
+    cells = [f"{median(bare):.1f}"]
     for other in others:
-        added = [100 * (one - base) / mean(bare) for one, base in zip(other, bare)]
-        error = student(len(added) - 1) * stdev(added) / len(added) ** 0.5
-        cells.append(f"{mean(added):.2f} ± {error:.2f}")
+        added, error = trimmed_mean([100 * (one / base - 1) for one, base in zip(other, bare)])
+        cells.append(f"{added:.2f} ± {error:.2f}")
     return cells
 
 

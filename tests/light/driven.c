@@ -303,13 +303,23 @@ static void surprise(void)
 	}
 }
 
-/* On the stand-in, prints how many dependent launches so far had an event before them. */
+static void print_of_standin(const char *variable)
+{
+	const int *value = dlsym(RTLD_DEFAULT, variable);
+
+	if (value)
+		printf("%d\n", *value);
+}
+
+/* How many dependent launches so far had an event before them. */
 static void broken(void)
 {
-	const int *count = dlsym(RTLD_DEFAULT, "standin_broken_overlaps");
+	print_of_standin("standin_broken_overlaps");
+}
 
-	if (count)
-		printf("%d\n", *count);
+static void heard(void)
+{
+	print_of_standin("standin_calls_from_launches");
 }
 
 /* On the stand-in alone. */
@@ -503,6 +513,7 @@ static const struct {
 	{ "scratch", scratch },
 	{ "race", race },
 	{ "green", green },
+	{ "heard", heard },
 	{ "misleading", misleading },
 	{ "contextless", contextless },
 };

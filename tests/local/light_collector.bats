@@ -71,6 +71,13 @@ assert total(task(), "kernels", "total_ns", name="ten") > 0'
 	check 'same(total(task(), "kernels", "calls"), 10); assert "handed over" in task().attrs["reason"]'
 }
 
+@test "CUPTI hears nothing of launches, until the program's own profiler gets it" {
+	[[ $(uname -m) == x86_64 ]] || skip 'needs x86-64'
+	export GPUPROF_CUPTI=$STAGE/tests/standin/libcupti.so.13
+	same "$(play heard rival heard)" $'0\n1'
+	same "$(gpuprof run --gpuprof=summary,quiet -- "$DRIVEN" heard)" 1
+}
+
 @test "a forked child repeats nothing, and a killed program keeps its counts" {
 	run -137 play ten fork ten die
 	check 'same(total(task(), "kernels", "calls"), 20); assert total(task(), "timeline", "busy_ns") > 0'

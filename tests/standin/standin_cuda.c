@@ -13,6 +13,8 @@
 #include "tests/standin/standin_cupti.h"
 
 static const struct standin_tool *served;
+/* Whether a real driver would call CUPTI from inside each launch. */
+int standin_calls_from_launches;
 
 const struct standin_tool *standin_tool(void)
 {
@@ -121,7 +123,8 @@ static CUresult leave_seat(uint32_t handle)
 
 static CUresult switch_callbacks(uintptr_t on, uint32_t handle, uintptr_t domain, uintptr_t id)
 {
-	(void)on, (void)domain, (void)id;
+	if (domain == GP_SEAT_LAUNCH_DOMAIN && id == GP_SEAT_STANDING_LAUNCH_CALLBACK)
+		standin_calls_from_launches = (int)on;
 	return handle == 1 && served ? CUDA_SUCCESS : CUDA_ERROR_UNKNOWN;
 }
 

@@ -261,6 +261,9 @@ bool standin_attach(void)
 	get_table = dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuGetExportTable");
 	took_seat = !get_table((const void **)&seat, (const CUuuid *)GP_CALLBACKS_TABLE_ID) &&
 		    !seat->take(&seat_handle, &tool);
+	if (took_seat)
+		seat->switches[0](true, seat_handle, GP_SEAT_LAUNCH_DOMAIN,
+				  GP_SEAT_STANDING_LAUNCH_CALLBACK);
 	return took_seat;
 }
 

@@ -53,7 +53,7 @@ static const char *play(struct gp_entry *all, size_t count)
 	gp_queues_look_ahead(&(struct gp_entries){ all, count, count });
 	for (const struct gp_entry *entry = all; entry < all + count; entry++) {
 		if (entry->kind == GP_ENTRY_WORK)
-			note("", gp_queues_place(entry, entry->given.duration_ns));
+			note("", gp_queues_place(entry, entry->given.duration_ns, entry->at_ns));
 		else
 			gp_queues_follow(entry, note_stretch);
 	}

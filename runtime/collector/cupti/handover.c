@@ -68,6 +68,7 @@ void gp_hand_over(enum gp_claim claim)
 		return;
 	pthread_mutex_lock(&lock);
 	if (armed) {
+		gp_seat_unmute_launches();
 		give_records();
 		if (claim == GP_CLAIM_DRIVER)
 			give_driver();

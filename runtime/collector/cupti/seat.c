@@ -10,6 +10,7 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <string.h>
 
 #include "base/objects.h"
@@ -34,6 +35,8 @@ static uint32_t *_Atomic vacated;
 static uintptr_t listener, listeners_word;
 /* Our copy counts on callbacks that a new seat would lack. */
 static _Atomic bool is_out_of_step;
+/* About the standing callback from inside launches. */
+static _Atomic bool wants_launches, launches_are_muted;
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): it is written through later. */
 static int note_taken(int result, uint32_t *handle, uintptr_t function, uintptr_t word)
@@ -77,6 +80,37 @@ bool gp_seat_return(void)
 	return !vacated;
 }
 
+static void switch_launches(bool on)
+{
+	const uint32_t *handle = held;
+
+	if (handle)
+		((switcher *)real_table[GP_SEAT_SWITCH_CALLBACK])(
+			on, *handle, GP_SEAT_LAUNCH_DOMAIN, GP_SEAT_STANDING_LAUNCH_CALLBACK);
+}
+
+void gp_seat_mute_launches(void)
+{
+	if (wants_launches && !atomic_exchange(&launches_are_muted, true))
+		switch_launches(false);
+}
+
+void gp_seat_unmute_launches(void)
+{
+	if (atomic_exchange(&launches_are_muted, false))
+		switch_launches(true);
+}
+
+/* The program may count with our copy, which takes no hand-over. */
+static void note_switch(int place, bool on, uint32_t domain, uint32_t id)
+{
+	if (place != GP_SEAT_SWITCH_ALL && domain != GP_SEAT_LAUNCH_DOMAIN)
+		return;
+	gp_seat_unmute_launches();
+	if (place == GP_SEAT_SWITCH_CALLBACK && id == GP_SEAT_STANDING_LAUNCH_CALLBACK)
+		wants_launches = on;
+}
+
 static int pass_switch(int place, uintptr_t on, uint32_t handle, uintptr_t a, uintptr_t b)
 {
 	if (!gp_seat_return()) {
@@ -85,6 +119,7 @@ static int pass_switch(int place, uintptr_t on, uint32_t handle, uintptr_t a, ui
 	}
 	if (!handle && held)
 		handle = *held;
+	note_switch(place, (uint32_t)on, (uint32_t)a, (uint32_t)b);
 	return ((switcher *)real_table[place])(on, handle, a, b);
 }
 

@@ -18,5 +18,11 @@ void gp_seat_vacate(bool is_finalized);
 bool gp_seat_return(void);
 /* Whether the driver tells our copy of calls to the runtime, whatever that has asked for. */
 void gp_seat_switch_runtime(bool on);
+/*
+ * Our copy has the driver call it from inside each launch, even if it records nothing. This stops
+ * that, until the second function is called or the copy asks for more about launches.
+ */
+void gp_seat_mute_launches(void);
+void gp_seat_unmute_launches(void);
 
 #endif

@@ -1,5 +1,6 @@
 #include "runtime/collector/cupti/source.h"
 
+#include <cupti_driver_cbid.h>
 #include <errno.h>
 
 #include "runtime/collector/core/flusher.h"
@@ -8,6 +9,7 @@
 #include "runtime/collector/cupti/activity.h"
 #include "runtime/collector/cupti/handover.h"
 #include "runtime/collector/cupti/rivals.h"
+#include "runtime/collector/cupti/seat.h"
 #include "runtime/collector/light/source.h"
 #include "runtime/vendor/subscription.h"
 
@@ -41,6 +43,8 @@ void gp_cupti_start(void)
 	gp_collector_lock();
 	if (!err)
 		err = uses_records() ? gp_activity_start() : gp_light_start();
+	if (!err && gp_subscription_is_bypassed(CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel))
+		gp_seat_mute_launches();
 	gp_link_add_cuda_started();
 	remark_outcome(err);
 	gp_link_add_changes();
