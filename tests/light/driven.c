@@ -4,6 +4,7 @@
  */
 #include <cuda.h>
 #include <dlfcn.h>
+#include <errno.h>
 #include <nvtx3/nvToolsExt.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -267,15 +268,28 @@ static void pairs(void)
 /* The launches that can be timed are nothing like the many that cannot. */
 static void misleading(void)
 {
-	CUfunction kernel = load("misleading");
+	CUfunction kernel = load("misleading"), second = load("second"), third = load("third");
 
 	for (int i = 0; i < 4; i++) {
 		launch_link(kernel, 1, false, 20 * GP_MILLISECOND);
 		CHECK(cuStreamSynchronize(stream));
 	}
-	for (int i = 0; i < 200000; i++)
+	usleep(300000);
+	for (int i = 0; i < 60000; i++) {
 		launch_link(kernel, 1, true, 0);
+		launch_link(second, 1, true, 0);
+		launch_link(third, 1, true, 0);
+	}
 	usleep(600000);
+}
+
+static void print_errno(void)
+{
+	CUfunction kernel = load("timed");
+
+	errno = 0;
+	LAUNCH(kernel, stream, 0);
+	printf("%d\n", errno);
 }
 
 /* Every launch is dependent, and only waits end a chain. */
@@ -489,6 +503,27 @@ static void die(void)
 	raise(SIGKILL);
 }
 
+/* Dies with a minute of work that cannot be timed, after three seconds on another stream. */
+static void deep(void)
+{
+	CUfunction queued = load("queued"), beside = load("beside");
+	CUstream other = new_stream();
+
+	for (int i = 0; i < 4; i++)
+		LAUNCH(queued, stream, 100 * GP_MILLISECOND);
+	CHECK(cuStreamSynchronize(stream));
+	usleep(300000);
+	for (int i = 0; i < 600; i++)
+		launch_link(queued, 1, true, 100 * GP_MILLISECOND);
+	for (int i = 0; i < 300; i++) {
+		nvtxRangePushA("beside");
+		LAUNCH(beside, other, 10 * GP_MILLISECOND);
+		CHECK(cuStreamSynchronize(other));
+		nvtxRangePop();
+	}
+	die();
+}
+
 static const struct {
 	const char *name;
 	void (*play)(void);
@@ -516,6 +551,8 @@ static const struct {
 	{ "heard", heard },
 	{ "misleading", misleading },
 	{ "contextless", contextless },
+	{ "deep", deep },
+	{ "errno", print_errno },
 };
 
 int main(int argc, char **argv)

@@ -45,7 +45,17 @@ assert of("alone")[1] < 20 and of("apart")[1] < 200, (of("alone"), of("apart"))'
 	play misleading
 	check '
 end_ns = max(r["start_ns"] for r in rows(task(), "timeline"))
-assert end_ns < task().attrs["end_ns"] + 5e9, (end_ns, dict(task().attrs))'
+assert end_ns < task().attrs["end_ns"] + 1e9, (end_ns, dict(task().attrs))'
+	gpuprof report --format json | jq -e '.phases.iterations | .count + .warm_ups >= 59990'
+}
+
+@test "a long queue on one stream does not keep another's work out of a killed program's profile" {
+	run -137 play deep
+	check 'same([r["gpu_calls"] for r in rows(task(), "ranges")], [300])'
+}
+
+@test "a launch that is timed leaves errno alone" {
+	same "$(play errno)" 0
 }
 
 @test "a capture that CUPTI does not report gets no event either" {

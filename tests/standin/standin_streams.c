@@ -507,6 +507,8 @@ CUresult cuEventCreate(CUevent *phEvent, unsigned int Flags)
 {
 	(void)Flags;
 	require(current != &green_part, "an event was made that a green context takes with it");
+	/* As a real driver's system calls may. */
+	errno = EAGAIN;
 	*phEvent = calloc(1, sizeof(**phEvent));
 	(*phEvent)->context_ended = context.ended;
 	return CUDA_SUCCESS;

@@ -119,6 +119,22 @@ UNIT(work_of_unknown_length_lasts_as_long_as_the_wait)
 		      order(GP_ENTRY_CONTEXT_DONE, NULL, 500, 499));
 }
 
+UNIT(work_that_is_ahead_of_the_clock_is_cut_and_keeps_its_order)
+{
+	assert_played("0-100 100-101 101-101", given(&first, 0, 3000), given(&first, 1, 3000),
+		      given(&first, 1, 3000));
+}
+
+UNIT(a_wait_gives_back_what_was_cut)
+{
+	struct gp_entry ahead = given(&first, 0, 3000);
+
+	assert_true(gp_queues_is_ahead(&ahead, 3000 * MS, 0));
+	assert_false(gp_queues_is_ahead(&ahead, 3000 * MS, 3000 * MS));
+	gp_queues_place(&ahead, 3000 * MS, 0);
+	assert_played("+100-3000", order(GP_ENTRY_STREAM_DONE, &first, 3000, 2000));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -131,6 +147,9 @@ int main(void)
 		cmocka_unit_test_setup(a_wait_that_returns_at_once_stretches_nothing, reset),
 		cmocka_unit_test_setup(a_contexts_wait_stretches_its_last_stream_alone, reset),
 		cmocka_unit_test_setup(work_of_unknown_length_lasts_as_long_as_the_wait, reset),
+		cmocka_unit_test_setup(work_that_is_ahead_of_the_clock_is_cut_and_keeps_its_order,
+				       reset),
+		cmocka_unit_test_setup(a_wait_gives_back_what_was_cut, reset),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -123,8 +123,9 @@ void gp_queues_look_ahead(struct gp_entries *entries)
 }
 
 /* A timed launch keeps its length. The others give way. */
-static struct gp_span fit(const struct gp_entry *entry, struct gp_span span, int64_t done_by_ns)
+static struct gp_span fit(const struct gp_entry *entry, struct gp_span span)
 {
+	int64_t done_by_ns = entry->given.done_by_ns;
 	int64_t kept_ns = entry->timing == GP_WORK_TIMED ? span.duration_ns : 1;
 
 	if (!done_by_ns)
@@ -135,29 +136,45 @@ static struct gp_span fit(const struct gp_entry *entry, struct gp_span span, int
 }
 
 static void add_slack(struct gp_light_stream *stream, const struct gp_light_work *work,
-		      int64_t duration_ns)
+		      int64_t slack_ns)
 {
 	if (stream->slack_ns >= GP_LONGEST_NS)
 		return;
 	stream->untimed_work = work;
-	stream->slack_ns += duration_ns < 0 ? GP_LONGEST_NS : duration_ns / SLACK_ONE_IN;
+	stream->slack_ns += slack_ns;
 }
 
-bool gp_queues_is_ahead(const struct gp_entry *entry, int64_t now_ns)
+static struct gp_span span_in_turn(const struct gp_entry *entry, int64_t duration_ns)
 {
-	return !entry->given.done_by_ns && free_at(entry->given.stream) > now_ns + MOST_LEAD_NS;
+	int64_t free_ns = free_at(entry->given.stream) + SPACING_NS;
+
+	return (struct gp_span){ GP_MAX(entry->at_ns + LATENCY_NS, free_ns),
+				 GP_MAX(duration_ns, 1) };
+}
+
+/* How far it ends after the latest time that the model may reach. */
+static int64_t overrun_ns(const struct gp_entry *entry, struct gp_span span, int64_t now_ns)
+{
+	if (entry->given.done_by_ns)
+		return 0;
+	return GP_MAX(span.start_ns + span.duration_ns - now_ns - MOST_LEAD_NS, 0);
+}
+
+bool gp_queues_is_ahead(const struct gp_entry *entry, int64_t duration_ns, int64_t now_ns)
+{
+	return overrun_ns(entry, span_in_turn(entry, duration_ns), now_ns) > 0;
 }
 
 struct gp_span gp_queues_place(const struct gp_entry *entry, int64_t duration_ns, int64_t now_ns)
 {
 	struct gp_light_stream *stream = entry->given.stream;
-	struct gp_span span = { GP_MAX(entry->at_ns + LATENCY_NS, free_at(stream) + SPACING_NS),
-				GP_MAX(duration_ns, 1) };
+	struct gp_span span = fit(entry, span_in_turn(entry, duration_ns));
+	int64_t cut_ns = GP_MIN(overrun_ns(entry, span, now_ns), span.duration_ns - 1);
 
-	span = fit(entry, span,
-		   gp_queues_is_ahead(entry, now_ns) ? now_ns : entry->given.done_by_ns);
+	span.duration_ns -= cut_ns;
 	if (entry->timing != GP_WORK_TIMED)
-		add_slack(stream, entry->given.work, duration_ns);
+		add_slack(stream, entry->given.work,
+			  duration_ns < 0 ? GP_LONGEST_NS : duration_ns / SLACK_ONE_IN + cut_ns);
 	set_end(stream, span.start_ns + span.duration_ns);
 	return span;
 }

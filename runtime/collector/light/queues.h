@@ -10,9 +10,12 @@
 /* Notes in each entry of work by when a later one shows it to be done. */
 void gp_queues_look_ahead(struct gp_entries *entries);
 
-/* Whether its work would start well in the future. Later entries may yet show that it has run. */
-bool gp_queues_is_ahead(const struct gp_entry *entry, int64_t now_ns);
-/* When an entry's work ran, given its length, which may be unknown. Work that is ahead is cut. */
+/* Whether work of that length would end well in the future. Later entries may yet correct that. */
+bool gp_queues_is_ahead(const struct gp_entry *entry, int64_t duration_ns, int64_t now_ns);
+/*
+ * When an entry's work ran, given its length, which may be unknown. Work that is ahead is cut, and
+ * gets its time back if the host then has to wait for it.
+ */
 struct gp_span gp_queues_place(const struct gp_entry *entry, int64_t duration_ns, int64_t now_ns);
 
 /* A wait shows that work which was not timed also ran in this span. */

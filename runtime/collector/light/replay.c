@@ -21,7 +21,7 @@
 
 /* Time for a launch to fail, and for NCCL to say what it carried. */
 #define LEAST_AGE_NS (20 * GP_MILLISECOND)
-/* A timer is passed over once launches, which read timers, have gone on for this long. */
+/* Work that may still run holds back all later work, until launches have gone on for this long. */
 #define MOST_AGE_NS (2 * GP_SECOND)
 #define MOST_BACKLOG 131072
 
@@ -217,14 +217,17 @@ static void place_work(const struct gp_entry *entry, int64_t now_ns, bool is_cut
 	add_to_ranges(entry, time, is_cut_off);
 }
 
+static bool may_still_run(const struct gp_entry *entry, int64_t now_ns)
+{
+	return entry->timing == GP_WORK_AWAITS_READING || may_hang(entry) ||
+	       gp_queues_is_ahead(entry, gp_totals_guess(entry->given.work).duration_ns, now_ns);
+}
+
 static bool must_wait(const struct gp_entry *entry, int64_t now_ns)
 {
 	if (backlog.all + backlog.count - entry > MOST_BACKLOG)
 		return false;
-	if (entry->kind == GP_ENTRY_WORK && gp_queues_is_ahead(entry, now_ns))
-		return true;
-	if (entry->kind == GP_ENTRY_WORK &&
-	    (entry->timing == GP_WORK_AWAITS_READING || may_hang(entry)))
+	if (entry->kind == GP_ENTRY_WORK && may_still_run(entry, now_ns))
 		return latest_work_ns - entry->at_ns < MOST_AGE_NS;
 	return now_ns - entry->at_ns < LEAST_AGE_NS;
 }

@@ -1,6 +1,7 @@
 #include "runtime/collector/light/shortcuts.h"
 
 #include <cupti.h>
+#include <errno.h>
 
 #include "runtime/collector/light/driver.h"
 #include "runtime/collector/light/listener.h"
@@ -42,12 +43,17 @@
 	GP_HOT static CUresult instead_of_##function parameters                                   \
 	{                                                                                         \
 		const function##_params given = { LIST names };                                   \
+		int saved_errno = errno;                                                          \
 		struct gp_light_call *call =                                                      \
 			gp_light_enter(CUPTI_DRIVER_TRACE_CBID_##function, &given);               \
-		CUresult result = ((CUresult(*) parameters)body_of_##function)names;              \
+		CUresult result;                                                                  \
                                                                                                   \
+		errno = saved_errno;                                                              \
+		result = ((CUresult(*) parameters)body_of_##function)names;                       \
+		saved_errno = errno;                                                              \
 		if (call)                                                                         \
 			gp_light_leave(call, CUPTI_DRIVER_TRACE_CBID_##function, &given, result); \
+		errno = saved_errno;                                                              \
 		return result;                                                                    \
 	}
 /* NOLINTEND(bugprone-macro-parentheses) */
