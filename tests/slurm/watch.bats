@@ -92,7 +92,7 @@ teardown() {
 
 @test "a job's id gives the steps of all its outputs, and a file's path its own alone" {
 	for option in --gpuprof --comment=unprofiled; do
-		rm -f go? ./*.h5
+		rm -f go? ./*.h5 all one
 		submit -n3 "$option" <<-'END'
 			step() { srun --overlap -n"$1" --gpuprof=quiet "${@:2}" sh -c "until [ -e go$1 ]; do sleep 0.1; done"; }
 			step 1 --gpuprof-output=a.h5 &
