@@ -151,6 +151,11 @@ void gp_probe_arm(struct gp_probe *probe)
 	ioctl(probe->fd, PERF_EVENT_IOC_ENABLE, 0);
 }
 
+int gp_probe_fd(const struct gp_probe *probe)
+{
+	return probe->fd;
+}
+
 static void copy_from_ring(const struct gp_probe *probe, uint64_t at, void *to, size_t bytes)
 {
 	const char *ring = (const char *)probe->control + probe->page_bytes;
@@ -188,7 +193,7 @@ static struct counts read_counts(const struct gp_probe *probe)
 }
 
 /* A loop that touches new pages is seldom outside the kernel, so it gets longer while it does. */
-static void await_sample(const struct gp_probe *probe)
+void gp_probe_await(const struct gp_probe *probe)
 {
 	uint64_t faults = 0;
 
@@ -214,7 +219,6 @@ enum gp_probe_result gp_probe_take(struct gp_probe *probe, struct gp_probe_sampl
 	const struct record *record = (const void *)sample->record;
 	struct counts counts;
 
-	await_sample(probe);
 	ioctl(probe->fd, PERF_EVENT_IOC_DISABLE, 0);
 	if (take_first_sample(probe, sample)) {
 		probe->has_ticked = true;

@@ -28,7 +28,11 @@ struct gp_probe_sample {
 };
 
 void gp_probe_arm(struct gp_probe *probe);
-/* Waits up to 1 ms, or 20 while the thread takes page faults, and switches the event off again. */
+/* Polls as readable once it has a sample, and as hung up when the thread has ended. */
+int gp_probe_fd(const struct gp_probe *probe);
+/* Waits for the sample up to 1 ms, or 20 while the thread takes page faults. */
+void gp_probe_await(const struct gp_probe *probe);
+/* Switches the event off again. */
 enum gp_probe_result gp_probe_take(struct gp_probe *probe, struct gp_probe_sample *sample);
 
 #endif

@@ -10,8 +10,6 @@
 #include "base/text.h"
 #include "runtime/recorder/code/unwind.h"
 
-/* Each is 36 KiB of locked memory. */
-#define MOST_PROBES 256
 #define PROBE_RETRY_NS (10 * GP_SECOND)
 /* A process is closed for a moment as it starts and ends, and a script runs between its commands.
  */
@@ -88,9 +86,9 @@ static int read_wait(struct gp_reader *reader, struct gp_watched_process *proces
 
 static bool arm_probe(struct gp_reader *reader, struct gp_watched_thread *thread)
 {
-	if (!thread->probe && reader->watched->probes == MOST_PROBES) {
+	if (!thread->probe && reader->watched->probes == GP_MOST_PROBES) {
 		gp_format(reader->probe_fault, sizeof(reader->probe_fault),
-			  "the task has over %d of them", MOST_PROBES);
+			  "the task has over %d of them", GP_MOST_PROBES);
 	} else if (!thread->probe && gp_now_ns() >= reader->no_probes_until_ns) {
 		thread->probe = gp_probe_open(thread->id);
 		reader->watched->probes += thread->probe != NULL;
@@ -201,6 +199,20 @@ static bool was_in_kernel(const struct gp_reader *reader, enum gp_probe_result p
 	       !gp_code_stack_is_in_cuda_or_mpi(&reader->stack);
 }
 
+static enum gp_reading complete_native(struct gp_reader *reader, enum gp_probe_result probed,
+				       enum gp_unwound result)
+{
+	if (probed == GP_PROBE_NOT_RUN)
+		return GP_READING_NOT_RUN;
+	if (was_in_kernel(reader, probed)) {
+		reader->stack.depth = 0;
+		result = GP_UNWOUND_LOST;
+		gp_code_stack_add_mark(&reader->stack, GP_MARK_KERNEL);
+	}
+	complete_stack(reader, result);
+	return GP_READING_TAKEN;
+}
+
 static enum gp_reading read_running(struct gp_reader *reader, struct gp_watched_process *process,
 				    struct gp_watched_thread *thread, bool has_python)
 {
@@ -208,8 +220,10 @@ static enum gp_reading read_running(struct gp_reader *reader, struct gp_watched_
 	enum gp_probe_result probed = GP_PROBE_NOT_RUN;
 	enum gp_unwound result = GP_UNWOUND_LOST;
 
-	if (is_armed)
+	if (is_armed) {
+		gp_probe_await(thread->probe);
 		probed = gp_probe_take(thread->probe, &reader->probed);
+	}
 	if (probed == GP_PROBE_SAMPLED)
 		result = unwind(reader, process, reader->probed.cursor, has_python);
 
@@ -221,14 +235,10 @@ static enum gp_reading read_running(struct gp_reader *reader, struct gp_watched_
 			reader->stack.depth = 0;
 			result = GP_UNWOUND_LOST;
 		}
-	} else if (was_in_kernel(reader, probed)) {
-		reader->stack.depth = 0;
-		result = GP_UNWOUND_LOST;
-		gp_code_stack_add_mark(&reader->stack, GP_MARK_KERNEL);
-	} else if (probed == GP_PROBE_SAMPLED) {
-		reader->time_ns = reader->probed.time_ns;
 	} else if (is_armed) {
-		return GP_READING_NOT_RUN;
+		if (probed == GP_PROBE_SAMPLED)
+			reader->time_ns = reader->probed.time_ns;
+		return complete_native(reader, probed, result);
 	} else {
 		note_unprobed(reader, thread);
 	}
@@ -253,7 +263,7 @@ enum gp_reading gp_read_thread(struct gp_reader *reader, struct gp_watched_proce
 	if (err != -EPERM)
 		err = gp_interpreters_read(reader->watched->interpreters, process->news.pid,
 					   thread->id, &reader->python);
-	reader->lacks_python = !err && !reader->python.depth;
+	thread->lacks_python = !err && !reader->python.depth;
 	if (err == -EAGAIN) {
 		read_maps_if_due(reader, process, true);
 		return GP_READING_TORN;
@@ -266,4 +276,18 @@ enum gp_reading gp_read_thread(struct gp_reader *reader, struct gp_watched_proce
 	if (wait.state != GP_THREAD_RUNNING)
 		return read_blocked(reader, process, &thread->files, &wait, !err);
 	return read_running(reader, process, thread, !err);
+}
+
+enum gp_reading gp_read_queued_thread(struct gp_reader *reader, struct gp_watched_process *process,
+				      struct gp_watched_thread *thread)
+{
+	enum gp_probe_result probed = gp_probe_take(thread->probe, &reader->probed);
+	enum gp_unwound result = GP_UNWOUND_LOST;
+
+	reader->time_ns = thread->queued_ns;
+	reader->state = GP_THREAD_RUNNING;
+	reader->stack.depth = reader->python.depth = 0;
+	if (probed == GP_PROBE_SAMPLED)
+		result = unwind(reader, process, reader->probed.cursor, thread->lacks_python);
+	return complete_native(reader, probed, result);
 }

@@ -17,8 +17,7 @@ struct gp_reader {
 	/* The result. */
 	struct gp_code_stack stack;
 	enum gp_thread_state state;
-	int64_t time_ns;   /* as gp_now_ns() */
-	bool lacks_python; /* its process has Python, but no frames of that were found for it */
+	int64_t time_ns; /* as gp_now_ns() */
 };
 
 enum gp_reading {
@@ -31,5 +30,8 @@ enum gp_reading {
 /* What cannot be read at all gives the frame [unknown], and a remark in the ledger. */
 enum gp_reading gp_read_thread(struct gp_reader *reader, struct gp_watched_process *process,
 			       struct gp_watched_thread *thread);
+/* Completes a reading that gave GP_READING_NOT_RUN. The caller has armed the probe again. */
+enum gp_reading gp_read_queued_thread(struct gp_reader *reader, struct gp_watched_process *process,
+				      struct gp_watched_thread *thread);
 
 #endif

@@ -7,9 +7,13 @@
  * A sample stands for all of its thread's time since the one before, so rates may differ and
  * change. A thread's last sample also stands for the time after it in which the thread is known
  * to have lived. Every pause is random, so that no loop keeps step with them.
+ *
+ * A thread that waits for a CPU has no stack to give until it gets one. It is still where it was
+ * then, so its sample is completed in the pause after the round.
  */
 #include "runtime/recorder/stacks/rounds.h"
 
+#include <poll.h>
 #include <stdlib.h>
 
 #define SHORTEST_PERIOD_NS (20 * GP_MILLISECOND)
@@ -23,6 +27,19 @@
 #define LONGEST_PAUSE_PERIODS 16
 /* Time for which no sample came is counted as [unknown], or after a longer stall not at all. */
 #define LONGEST_CARRY_NS GP_SECOND
+/* A thread may have run unseen since, and the ledger needs samples nearly in order. */
+#define LONGEST_QUEUED_NS (400 * GP_MILLISECOND)
+#define STOP_CHECK_PERIOD_NS (20 * GP_MILLISECOND)
+
+/* The threads that wait for a CPU, with their probes armed. It lasts for one pause, in which no
+ * list of processes or threads changes. */
+struct queue {
+	struct gp_watched_process *processes[GP_MOST_PROBES];
+	struct gp_watched_thread *threads[GP_MOST_PROBES];
+	struct pollfd probes[GP_MOST_PROBES];
+	size_t count;
+	int others; /* how many of them were no leaders, at the start */
+};
 
 static int64_t about(struct gp_rounds *rounds, int64_t mean_ns)
 {
@@ -82,15 +99,26 @@ static void settle(void *context, const struct gp_watched_process *process,
 			  is_traced(rounds, process, thread->receipt.end_ns + rest_ns));
 }
 
+static void count_reading(struct gp_rounds *rounds, const struct gp_watched_process *process,
+			  struct gp_watched_thread *thread)
+{
+	struct gp_stack_owner owner = owner_of(process, thread);
+	struct gp_reader *reader = &rounds->reader;
+
+	thread->spot = gp_ledger_place(reader->ledger, &owner, &reader->stack, reader->state);
+	thread->queued_ns = 0;
+	count(rounds, process, thread, reader->time_ns);
+}
+
 static void read_and_count(struct gp_rounds *rounds, struct gp_watched_process *process,
 			   struct gp_watched_thread *thread)
 {
-	struct gp_stack_owner owner = owner_of(process, thread);
 	struct gp_reader *reader = &rounds->reader;
 	enum gp_reading result = gp_read_thread(reader, process, thread);
 
 	if (result == GP_READING_TORN)
 		result = gp_read_thread(reader, process, thread);
+	thread->queued_ns = result == GP_READING_NOT_RUN ? reader->time_ns : 0;
 	thread->ended = result == GP_READING_ENDED;
 	if (thread->ended)
 		return;
@@ -98,14 +126,15 @@ static void read_and_count(struct gp_rounds *rounds, struct gp_watched_process *
 		gp_ledger_count_torn(reader->ledger);
 	if (result != GP_READING_TAKEN) {
 		thread->turns = 0;
-		thread->receipt = (struct gp_receipt){ 0 };
+		/* A running thread that has only lost its CPU is not known to have moved on. */
+		if (result == GP_READING_TORN || thread->spot.state != GP_THREAD_RUNNING)
+			thread->receipt = (struct gp_receipt){ 0 };
 		if (reader->time_ns - thread->counted_ns < LONGEST_CARRY_NS + thread->pause_ns)
 			return;
 		reader->stack.depth = 0;
 		gp_code_stack_add_mark(&reader->stack, GP_MARK_UNKNOWN);
 	}
-	thread->spot = gp_ledger_place(reader->ledger, &owner, &reader->stack, reader->state);
-	count(rounds, process, thread, reader->time_ns);
+	count_reading(rounds, process, thread);
 }
 
 static void visit_unmoved(struct gp_rounds *rounds, struct gp_watched_process *process,
@@ -125,7 +154,6 @@ static void visit_unmoved(struct gp_rounds *rounds, struct gp_watched_process *p
 static bool visit(struct gp_rounds *rounds, struct gp_watched_process *process,
 		  struct gp_watched_thread *thread)
 {
-	const struct gp_reader *reader = &rounds->reader;
 	uint64_t before = thread->turns;
 
 	/* A thread that stays on its CPU may show no new turn, so there is no use in asking. */
@@ -136,7 +164,7 @@ static bool visit(struct gp_rounds *rounds, struct gp_watched_process *process,
 	}
 	read_and_count(rounds, process, thread);
 	/* Or a new thread of Python's that blocks at once would never get its frames. */
-	thread->reread_ns = reader->lacks_python ? gp_now_ns() + GP_PYTHON_THREADS_PERIOD_NS : 0;
+	thread->reread_ns = thread->lacks_python ? gp_now_ns() + GP_PYTHON_THREADS_PERIOD_NS : 0;
 	return thread->turns || thread->on_cpu;
 }
 
@@ -174,14 +202,14 @@ static void visit_process(struct gp_rounds *rounds, struct gp_watched_process *p
 	gp_watched_list_threads(rounds->reader.watched, process, now_ns);
 	for (size_t i = 0; i < process->thread_count; i++) {
 		struct gp_watched_thread *thread = &process->threads[i];
-		bool is_leader = leads && thread->id == process->news.pid;
 
 		if (thread->ended || thread->is_ours)
 			continue;
-		if (is_leader && pace == &rounds->leaders) {
+		thread->is_leader = leads && thread->id == process->news.pid;
+		if (thread->is_leader && pace == &rounds->leaders) {
 			thread->pause_ns = pace->period_ns;
 			visit(rounds, process, thread);
-		} else if (!is_leader && pace == &rounds->others) {
+		} else if (!thread->is_leader && pace == &rounds->others) {
 			visit_other(rounds, process, thread, now_ns);
 		}
 		lives |= !thread->ended;
@@ -195,10 +223,12 @@ static void choose_period(struct gp_rounds *rounds, struct gp_pace *pace, int sh
 	int64_t cpu_ns = gp_clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	int64_t by_age_ns =
 		GP_MIN((now_ns - rounds->first_ns) / ROUNDS_AT_FULL_RATE, SETTLED_PERIOD_NS);
-	/* Reading a library's symbols happens once, and must not slow the rounds after it. */
-	int64_t cost_ns = GP_MIN(cpu_ns - rounds->cpu_ns, 3 * pace->period_ns / share);
+	int64_t cost_ns = cpu_ns - rounds->cpu_ns + pace->queue_cost_ns;
 
+	/* Reading a library's symbols happens once, and must not slow the rounds after it. */
+	cost_ns = GP_MIN(cost_ns, 3 * pace->period_ns / share);
 	rounds->cpu_ns = cpu_ns;
+	pace->queue_cost_ns = 0;
 	pace->mean_cost_ns += (cost_ns - pace->mean_cost_ns) / COST_MEMORY;
 	pace->period_ns = GP_MAX(GP_MAX(SHORTEST_PERIOD_NS, by_age_ns), share * pace->mean_cost_ns);
 	pace->due_ns = now_ns + about(rounds, pace->period_ns);
@@ -237,4 +267,72 @@ int64_t gp_round_take(struct gp_rounds *rounds)
 		visit_class(rounds, &rounds->others, OTHERS_SHARE, now_ns);
 	rounds->others.period_ns = GP_MAX(rounds->others.period_ns, rounds->leaders.period_ns);
 	return GP_MAX(rounds->leaders.due_ns, gp_now_ns() + SHORTEST_PERIOD_NS / 2);
+}
+
+static void arm_queued(struct queue *queue, struct gp_watched_process *process, int64_t now_ns)
+{
+	for (size_t i = 0; i < process->thread_count; i++) {
+		struct gp_watched_thread *thread = &process->threads[i];
+
+		if (!thread->probe || !thread->queued_ns ||
+		    now_ns - thread->queued_ns > LONGEST_QUEUED_NS)
+			continue;
+		gp_probe_arm(thread->probe);
+		queue->processes[queue->count] = process;
+		queue->threads[queue->count] = thread;
+		queue->probes[queue->count++] =
+			(struct pollfd){ gp_probe_fd(thread->probe), POLLIN, 0 };
+		queue->others += !thread->is_leader;
+	}
+}
+
+/* The last in the queue takes its place. */
+static void take_queued(struct gp_rounds *rounds, struct queue *queue, size_t i)
+{
+	size_t last = --queue->count;
+
+	if (gp_read_queued_thread(&rounds->reader, queue->processes[i], queue->threads[i]) ==
+	    GP_READING_TAKEN)
+		count_reading(rounds, queue->processes[i], queue->threads[i]);
+	queue->processes[i] = queue->processes[last];
+	queue->threads[i] = queue->threads[last];
+	queue->probes[i] = queue->probes[last];
+}
+
+/* Leaves the queue empty, and so every probe switched off. */
+static void await_queued(struct gp_rounds *rounds, struct queue *queue, int64_t until_ns,
+			 const atomic_bool *stopping)
+{
+	while (queue->count && !*stopping) {
+		int64_t wait_ns = GP_MIN(until_ns - gp_now_ns(), STOP_CHECK_PERIOD_NS);
+
+		if (wait_ns < GP_MILLISECOND ||
+		    poll(queue->probes, queue->count, (int)(wait_ns / GP_MILLISECOND)) < 0)
+			break;
+		for (size_t i = queue->count; i--;)
+			if (queue->probes[i].revents)
+				take_queued(rounds, queue, i);
+	}
+	while (queue->count)
+		take_queued(rounds, queue, queue->count - 1);
+}
+
+void gp_round_complete(struct gp_rounds *rounds, int64_t until_ns, const atomic_bool *stopping)
+{
+	struct gp_watched *watched = rounds->reader.watched;
+	int64_t now_ns = gp_now_ns(), queued, others_ns;
+	struct queue queue;
+
+	queue.count = queue.others = 0;
+	for (size_t i = 0; i < watched->count; i++)
+		arm_queued(&queue, &watched->all[i], now_ns);
+	queued = (int64_t)queue.count;
+	if (!queued)
+		return;
+	await_queued(rounds, &queue, GP_MIN(until_ns, now_ns + LONGEST_QUEUED_NS), stopping);
+
+	/* The leaders' next round pays for all that is left, and must not for the others. */
+	others_ns = (gp_clock_ns(CLOCK_THREAD_CPUTIME_ID) - rounds->cpu_ns) * queue.others / queued;
+	rounds->others.queue_cost_ns += others_ns;
+	rounds->cpu_ns += others_ns;
 }

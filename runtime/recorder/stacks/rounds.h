@@ -2,12 +2,15 @@
 #ifndef GP_STACKS_ROUNDS_H
 #define GP_STACKS_ROUNDS_H
 
+#include <stdatomic.h>
+
 #include "runtime/recorder/stacks/reading.h"
 
 /* How often one class of threads is looked at. */
 struct gp_pace {
 	int64_t period_ns, due_ns;
 	int64_t mean_cost_ns;
+	int64_t queue_cost_ns; /* of completing its samples, since its last round */
 };
 
 /* Start with zeros, and set `reader`'s parts and the times. For the sampling thread. */
@@ -22,5 +25,10 @@ struct gp_rounds {
 
 /* Samples the threads that are due. Returns when the next round is, as a gp_now_ns() time. */
 int64_t gp_round_take(struct gp_rounds *rounds);
+/*
+ * Waits, at most until then, for the threads that had no CPU, and counts their samples. Another
+ * thread may set `stopping`, which ends the wait within 20 ms.
+ */
+void gp_round_complete(struct gp_rounds *rounds, int64_t until_ns, const atomic_bool *stopping);
 
 #endif

@@ -20,7 +20,7 @@ struct sampler {
 	/* From the main thread to the sampling thread. */
 	pthread_mutex_t lock;
 	pthread_cond_t wake;
-	bool stopping;
+	atomic_bool stopping; /* also read without the lock */
 	struct gp_rowset news;
 
 	/* The sampling thread's own. */
@@ -56,6 +56,7 @@ static void *take_samples(void *state)
 			gp_watched_update(&sampler->watched, (const void *)news.rows, news.count);
 		gp_rowset_free(&news);
 		due_ns = gp_round_take(&sampler->rounds);
+		gp_round_complete(&sampler->rounds, due_ns, &sampler->stopping);
 		if (due_ns < naming_ns)
 			continue;
 		gp_modules_name(sampler->modules);

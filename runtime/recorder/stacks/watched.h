@@ -19,11 +19,15 @@ struct gp_process_news {
 	int64_t seen_ns;  /* when it had that many `threads`; 0 if they were not counted anew */
 };
 
+/* Each is 36 KiB of locked memory. */
+#define GP_MOST_PROBES 256
+
 struct gp_watched_thread {
 	pid_t id;
 	struct gp_thread_files files;
 	bool ended;
 	bool on_cpu;        /* or ready to be, at its last sample */
+	bool is_leader;     /* see rounds.c */
 	bool is_ours;       /* the collector's own */
 	int64_t counted_ns; /* its time up to here is in the ledger */
 	int64_t listed_ns;  /* when it was last among the process's threads */
@@ -34,6 +38,8 @@ struct gp_watched_thread {
 	struct gp_spot spot; /* of its last sample */
 	struct gp_receipt receipt; /* of that sample, unless it is known to have moved on */
 	struct gp_probe *probe;
+	int64_t queued_ns; /* when it was found waiting for a CPU, while that lacks a stack; or 0 */
+	bool lacks_python; /* its process has Python, but no frames of that were found for it */
 };
 
 struct gp_watched_process {
