@@ -34,6 +34,16 @@ near(under(t, "^_start;.*;main;nap;usleep$"), 1)
 near(under(t, ";in_thread;spin"), 2)'
 }
 
+@test "native threads that mostly wait for a CPU keep their lines" {
+	need_perf
+	export STAY_SECONDS=1.5
+	stacks waiter crowd
+	check "$STACKED"'
+spun = stays(task(), name="spin", state="running")
+near(spun, 16)
+assert spun > 13, rows(task(), "host_lines")'
+}
+
 @test "a short system call does not count for the line that runs next" {
 	need_perf
 	stacks_as_user in_kernel alternate 3

@@ -1,5 +1,7 @@
 /* Spends known times at known lines, for the tests of stacks. Runs its arguments in order. */
+#define _GNU_SOURCE
 #include <pthread.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +11,7 @@
 #include <unistd.h>
 
 #define PLACE __attribute__((noinline))
+#define CROWD 8
 
 static volatile long sink;
 static long stay_ms = 600;
@@ -60,6 +63,21 @@ PLACE static void thread(void)
 	pthread_join(other, NULL); /* at: join */
 }
 
+/* Threads that share one CPU, so that each mostly waits for it. */
+static void crowd(void)
+{
+	pthread_t others[CROWD];
+	cpu_set_t one;
+
+	CPU_ZERO(&one);
+	CPU_SET(sched_getcpu(), &one);
+	sched_setaffinity(0, sizeof(one), &one);
+	for (int i = 0; i < CROWD; i++)
+		pthread_create(&others[i], NULL, in_thread, NULL);
+	for (int i = 0; i < CROWD; i++)
+		pthread_join(others[i], NULL);
+}
+
 PLACE static void forked(void)
 {
 	if (!fork()) {
@@ -80,6 +98,7 @@ static const struct {
 } places[] = {
 	{ "spin", spin },     { "nap", nap },       { "gpu", gpu },
 	{ "thread", thread }, { "forked", forked }, { "undumpable", undumpable },
+	{ "crowd", crowd },
 };
 
 int main(int count, char **words)
