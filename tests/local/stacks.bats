@@ -46,13 +46,13 @@ assert spun > 13, rows(task(), "host_lines")'
 
 @test "a short system call does not count for the line that runs next" {
 	need_perf
-	stacks_as_user in_kernel alternate 3
+	stacks_as_user in_kernel alternate 8
 	check "$STACKED"'assert 0.15 < share(task(), name="add_up") < 0.85, rows(task(), "host_lines")'
 }
 
 @test "where the kernel may be sampled, a system call counts for its own line" {
 	skip_if_machine no kernel-perf-events 'needs root, or kernel.perf_event_paranoid of 1 or less'
-	stacks in_kernel alternate 3
+	stacks in_kernel alternate 8
 	check "$STACKED"'
 assert 0.15 < share(task(), name="add_up") < 0.85, rows(task(), "host_lines")
 assert 0.15 < share(task(), line=line_of("in_kernel.c", "read")) < 0.85, rows(task(), "host_lines")
@@ -62,7 +62,7 @@ assert share(task(), name="[system call]") < 0.15, rows(task(), "host_lines")'
 @test "loops that compute or touch new pages keep their lines" {
 	need_perf
 	for case in compute:add_up touch:touch; do
-		stacks_as_user in_kernel "${case%:*}" 3
+		stacks_as_user in_kernel "${case%:*}" 6
 		check "$STACKED"'assert share(task(), name=arguments[0]) > 0.5, rows(task(), "host_lines")' "${case#*:}"
 		rm ./*.h5
 	done
