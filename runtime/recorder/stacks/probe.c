@@ -209,8 +209,11 @@ void gp_probe_await(const struct gp_probe *probe)
 }
 
 /* Of a thread that had given no sample before these counts. */
-static bool was_in_system_call(struct counts counts)
+static bool was_in_system_call(const struct gp_probe *probe, struct counts counts)
 {
+	/* The kernel hides no tick from such a probe, so the tick is only late. */
+	if (probe->sees_kernel)
+		return false;
 	return counts.ran_ns >= AFTER_FIRST_TICK_NS && !counts.faults;
 }
 
@@ -224,11 +227,10 @@ enum gp_probe_result gp_probe_take(struct gp_probe *probe, struct gp_probe_sampl
 		probe->has_ticked = true;
 		sample->cursor = gp_perf_user_cursor(record->user);
 		sample->time_ns = (int64_t)record->time;
-		sample->follows_system_call =
-			!probe->sees_kernel && was_in_system_call(record->counts);
+		sample->follows_system_call = was_in_system_call(probe, record->counts);
 		return GP_PROBE_SAMPLED;
 	}
 	counts = read_counts(probe);
 	probe->has_ticked = counts.ran_ns >= AFTER_FIRST_TICK_NS;
-	return was_in_system_call(counts) ? GP_PROBE_IN_KERNEL : GP_PROBE_NOT_RUN;
+	return was_in_system_call(probe, counts) ? GP_PROBE_IN_KERNEL : GP_PROBE_NOT_RUN;
 }
