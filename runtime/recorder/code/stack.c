@@ -71,12 +71,21 @@ static bool is_cuda_or_mpi(enum gp_service service)
 	       service == GP_SERVICE_MPI;
 }
 
-bool gp_code_stack_is_in_cuda_or_mpi(const struct gp_code_stack *stack)
+/* The runtime also calls the body of each parallel region, so it counts only as the innermost. */
+static bool is_in_openmp(const struct gp_code_stack *stack)
+{
+	for (size_t i = 0; i < stack->depth; i++)
+		if (stack->frames[i].service != GP_SERVICE_SYSTEM)
+			return stack->frames[i].service == GP_SERVICE_OPENMP;
+	return false;
+}
+
+bool gp_code_stack_may_spin(const struct gp_code_stack *stack)
 {
 	for (size_t i = 0; i < stack->depth; i++)
 		if (is_cuda_or_mpi(stack->frames[i].service))
 			return true;
-	return false;
+	return is_in_openmp(stack);
 }
 
 /* Going outwards from the innermost frame, a later call contains the earlier ones. */

@@ -45,7 +45,8 @@ size_t gp_code_stack_lead(const struct gp_code_stack *stack);
 const struct gp_code_frame *gp_code_stack_callee(const struct gp_code_stack *stack, size_t lead);
 /* What the library frames below the lead are doing, or the loader or compiler that called it. */
 enum gp_activity gp_code_stack_activity(const struct gp_code_stack *stack);
-bool gp_code_stack_is_in_cuda_or_mpi(const struct gp_code_stack *stack);
+/* Whether it is in a call of CUDA, MPI or an OpenMP runtime, which spin through system calls. */
+bool gp_code_stack_may_spin(const struct gp_code_stack *stack);
 /*
  * Drops the frames inside a call of CUDA, MPI or the C library, an import or a compiler. They are
  * many, and tell the user nothing. Returns which kind of native call it was.

@@ -190,13 +190,12 @@ static bool wants_probe(struct gp_reader *reader, const struct gp_watched_proces
 	       gp_space_has_mpi(reader->watched->spaces, process->news.pid);
 }
 
-/* CUDA and MPI spin and work through the kernel, so a call that was just made is likely theirs. */
+/* In a library that spins through the kernel, a call that was just made is likely its own. */
 static bool was_in_kernel(const struct gp_reader *reader, enum gp_probe_result probed)
 {
 	if (probed != GP_PROBE_SAMPLED)
 		return probed == GP_PROBE_IN_KERNEL;
-	return reader->probed.follows_system_call &&
-	       !gp_code_stack_is_in_cuda_or_mpi(&reader->stack);
+	return reader->probed.follows_system_call && !gp_code_stack_may_spin(&reader->stack);
 }
 
 static enum gp_reading complete_native(struct gp_reader *reader, enum gp_probe_result probed,
