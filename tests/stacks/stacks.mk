@@ -1,7 +1,7 @@
 $(T)/waiter $(T)/embedded $(T)/tracer: $(T)/%: tests/stacks/%.c
 	@mkdir -p $(@D)
 	$(CC) -O2 -g -fomit-frame-pointer -fno-optimize-sibling-calls -fno-ipa-cp -fno-ipa-sra -fno-ipa-icf \
-		-pthread -o $@ $< -ldl
+		-D_GNU_SOURCE -pthread -o $@ $< -ldl
 $(T)/inlined: tests/stacks/inlined.c
 	@mkdir -p $(@D)
 	$(CC) -O2 -g -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 -o $@ $<

@@ -1,5 +1,4 @@
 /* Spends known times at known lines, for the tests of stacks. Runs its arguments in order. */
-#define _GNU_SOURCE
 #include <pthread.h>
 #include <sched.h>
 #include <stdio.h>
