@@ -143,6 +143,12 @@ int __wrap_poll(struct pollfd *probes, nfds_t count, int wait_ms)
 	}
 }
 
+/* What _FORTIFY_SOURCE makes of poll(). */
+int __wrap___poll_chk(struct pollfd *probes, nfds_t count, int wait_ms)
+{
+	return __wrap_poll(probes, count, wait_ms);
+}
+
 void __wrap_gp_interpreters_forget(void)
 {
 }
