@@ -221,7 +221,7 @@ int64_t gp_doings_idle_ns(const struct gp_doings *doings, int doing)
 	return ns;
 }
 
-int64_t gp_doings_wall_at(const struct gp_doings *doings, const struct gp_deed *line)
+int64_t gp_doings_wall_at(const struct gp_doings *doings, int doing, const struct gp_deed *line)
 {
 	struct gp_deed key = *line;
 	int64_t ns = 0;
@@ -229,7 +229,7 @@ int64_t gp_doings_wall_at(const struct gp_doings *doings, const struct gp_deed *
 	for (key.doing = 1; key.doing <= GP_DOING_OTHER; key.doing <<= 1) {
 		const struct gp_deed *deed = gp_rowset_find(&doings->deeds, &key);
 
-		ns += deed ? deed->wall_ns : 0;
+		ns += deed && deed->doing & doing ? deed->wall_ns : 0;
 	}
 	return ns;
 }

@@ -56,8 +56,7 @@ void gp_doings_free(struct gp_doings *doings);
 /* Sums over the deeds with one of the bits in `doing`. */
 int64_t gp_doings_wall_ns(const struct gp_doings *doings, int doing);
 int64_t gp_doings_idle_ns(const struct gp_doings *doings, int doing);
-/* The main thread's time at a line, whatever it did there. */
-int64_t gp_doings_wall_at(const struct gp_doings *doings, const struct gp_deed *line);
+int64_t gp_doings_wall_at(const struct gp_doings *doings, int doing, const struct gp_deed *line);
 
 struct gp_spot gp_deed_spot(const struct gp_deed *deed, int64_t ns);
 /* The line of that kind in which the GPU idled longest, other than `besides`, which may be NULL. */

@@ -297,7 +297,8 @@ int gp_slow_rank_locate(struct gp_facts *facts)
 		return 0;
 	err = gp_facts_read_doings(facts, &peer, slow->peer, NULL, facts->doings.span);
 	gp_rowset_for_each(deed, struct gp_deed, &facts->doings.deeds) {
-		int64_t more_ns = deed->wall_ns - gp_doings_wall_at(&peer, deed);
+		/* Without debug information, the peer's wait may be at the same line. */
+		int64_t more_ns = deed->wall_ns - gp_doings_wall_at(&peer, ~GP_DOING_PEERS, deed);
 
 		if (deed->doing != GP_DOING_PEERS && more_ns > slow->line.ns)
 			slow->line = gp_deed_spot(deed, more_ns);

@@ -82,8 +82,9 @@ static int add_stall(struct gp_rowset *excesses, const struct gp_facts *facts,
 		struct excess *excess = gp_rowset_touch(excesses, &deed, SIZE_MAX);
 
 		if (excess)
-			excess->ns += gp_doings_wall_at(&stall, deed) -
-				      (int64_t)(part * (double)gp_doings_wall_at(steady, deed));
+			excess->ns += gp_doings_wall_at(&stall, GP_DOING_ANYTHING, deed) -
+				      (int64_t)(part * (double)gp_doings_wall_at(
+							       steady, GP_DOING_ANYTHING, deed));
 		else
 			err = gp_out_of_memory();
 	}
