@@ -108,6 +108,7 @@ extern "C" __global__ void spread_atomic(const float *in, float *out)
 	atomicAdd(&out[i], value);
 }
 
+// The recording in tests/data/lines/ holds this file's line numbers, so keep them.
 // The compiler cannot turn these into arithmetic without branches.
 #define WAY(n)                                                                    \
 	case n:                                                                   \
