@@ -83,6 +83,7 @@ def compare(name, light_profile, summary_profile):
         for kernel in summary["kernels"]
         if kernel["mangled_name"] in by_name
     ]
+    timed = [(kernel, ns) for kernel, ns in pairs if kernel["total_ns"] is not None]
     errors = [100 * abs((kernel["total_ns"] or 0) / ns - 1) for kernel, ns in pairs[:10]]
     row(
         name,
@@ -91,5 +92,6 @@ def compare(name, light_profile, summary_profile):
         f"{100 * found['estimate']['error_ns'] / found['total_ns']:.1f}",
         f"{sum(error <= 10 for error in errors)} of {len(errors)}",
         f"{max(errors):.1f}",
-        f"{sum(holds(kernel, ns) for kernel, ns in pairs)} of {len(pairs)}",
+        f"{sum(holds(kernel, ns) for kernel, ns in timed)} of {len(timed)}",
+        len(pairs) - len(timed),
     )

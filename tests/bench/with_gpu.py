@@ -290,7 +290,7 @@ if "estimates" in parts:
     heading(
         "`light` against `summary`",
         *("Workload", "Launches", "Total, % off", "Its interval, ±%", "Top ten within 10%"),
-        *("Their worst, % off", "Intervals that hold"),
+        *("Their worst, % off", "Intervals that hold", "Kernels of unknown time"),
     )
     estimates_of_light(workloads or LIGHT_ESTIMATES)
 if faults:
