@@ -7,10 +7,13 @@ load ../light/light
 
 DRIVEN=standin_driven
 
+use_standin_cupti() { export GPUPROF_CUPTI=$STAGE/tests/standin/libcupti.so.13; }
+
 @test "every entry point is counted, a graph as a whole, and a refused launch not at all" { counts_every_entry_point; }
 @test "the busiest functions bypass CUPTI, if they are stubs" { bypasses_cupti 6; }
 @test "an older driver keeps its callbacks, with the same counts" {
-	export STANDIN_DRIVER_VERSION=12080 GPUPROF_CUPTI=$STAGE/tests/standin/libcupti.so.13
+	use_standin_cupti
+	export STANDIN_DRIVER_VERSION=12080
 	bypasses_cupti 0
 	rm ./*.h5
 	counts_every_entry_point
@@ -77,13 +80,14 @@ assert total(task(), "kernels", "total_ns", name="ten") > 0'
 }
 
 @test "the program's own profiler gets CUPTI" {
-	GPUPROF_CUPTI=$STAGE/tests/standin/libcupti.so.13 play ten rival ten
+	use_standin_cupti
+	play ten rival ten
 	check 'same(total(task(), "kernels", "calls"), 10); assert "handed over" in task().attrs["reason"]'
 }
 
 @test "CUPTI hears nothing of launches, until the program's own profiler gets it" {
 	[[ $(uname -m) == x86_64 ]] || skip 'needs x86-64'
-	export GPUPROF_CUPTI=$STAGE/tests/standin/libcupti.so.13
+	use_standin_cupti
 	same "$(play heard rival heard)" $'0\n1'
 	same "$(gpuprof run --gpuprof=summary,quiet -- "$DRIVEN" heard)" 1
 }
