@@ -24,7 +24,7 @@ same(t.attrs["complete"], 1)' "$PLACES"
 t = task()
 at = lambda mark: line_of("waiter.c", mark)
 near(stays(t, name="spin", state="running", main_thread=1), 1)
-assert stays(t, line=at("spin")) > stays(t, name="spin") / 4
+assert stays(t, line=at("spin")) > stays(t, name="spin") * 0.6, rows(t, "host_lines")
 near(stays(t, line=at("nap"), state="sleep", callee="usleep", process=0), 1)
 near(stays(t, line=at("nap"), state="sleep", process=1), 1)
 near(stays(t, line=at("gpu"), state="gpu", callee="cudaDeviceSynchronize"), 1)

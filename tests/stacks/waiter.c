@@ -26,8 +26,8 @@ static long now_ms(void)
 PLACE static void spin(void)
 {
 	for (long end = now_ms() + stay_ms; now_ms() < end;)
-		for (int i = 0; i < 100000; i++)
-			sink += i; /* at: spin */
+		for (volatile int i = 0; i < 100000; i++) /* at: spin */
+			continue;
 }
 
 PLACE static void nap(void)
