@@ -21,6 +21,7 @@ struct gp_python_layout {
 	uint64_t frame_in_cframe;
 	struct {
 		uint64_t caller, code, position;
+		uint64_t state;      /* 3.9 and 3.10 */
 		uint64_t owner;      /* 3.11 on */
 		uint64_t copy_index; /* free-threaded 3.14 */
 	} frame;

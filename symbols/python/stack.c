@@ -8,6 +8,11 @@
 #define INSTRUCTION_BYTES 2
 /* From 3.12 on, frames with this owner or a later one only mark an entry from C. */
 #define FIRST_C_OWNER 3
+#define GENERATOR_OWNER 1
+/* In 3.11 a generator holds its frame, and has its state this many bytes before that. */
+#define GENERATOR_STATE_BEFORE 5
+/* From 3.10 on, the state of a frame that runs. */
+#define EXECUTING 0
 /* 3.14 keeps flags in the low bits of the pointer to a frame's code. */
 #define CODE_TAG_BITS 3ULL
 
@@ -138,21 +143,46 @@ static int find_offset(const struct gp_python *python, const char *head,
 	return err;
 }
 
+static bool is_entry_from_c(const struct gp_python_layout *layout, const char *head)
+{
+	return layout->minor >= 12 && head[layout->frame.owner] >= FIRST_C_OWNER;
+}
+
+/* A generator that has just yielded has no caller either, but no longer runs. */
+static bool may_be_outermost(const struct gp_python_layout *layout, const char *head)
+{
+	switch (layout->minor) {
+	case 9:
+		return head[layout->frame.state];
+	case 10:
+		return head[layout->frame.state] == EXECUTING;
+	case 11:
+		return head[layout->frame.owner] != GENERATOR_OWNER ||
+		       head[-GENERATOR_STATE_BEFORE] == EXECUTING;
+	default:
+		return is_entry_from_c(layout, head);
+	}
+}
+
 /* Returns 1 for a frame of the program, and 0 for one that the interpreter keeps for itself. */
 static int read_frame(struct gp_python *python, struct gp_python_frame *frame)
 {
 	const struct gp_python_layout *layout = &python->layout;
-	size_t bytes = GP_MAX(layout->frame.position + sizeof(uint64_t), layout->frame.owner + 1);
-	char head[GP_PYTHON_HEAD_BYTES];
+	size_t before = layout->minor == 11 ? GENERATOR_STATE_BEFORE : 0;
+	size_t bytes = GP_MAX(layout->frame.position + sizeof(uint64_t),
+			      GP_MAX(layout->frame.owner, layout->frame.state) + 1);
+	char room[GENERATOR_STATE_BEFORE + GP_PYTHON_HEAD_BYTES];
+	const char *head = room + before;
 	uint64_t code;
-	int err = gp_memory_read_near(python->pid, &python->window, frame->caller, head, bytes);
+	int err = gp_memory_read_near(python->pid, &python->window, frame->caller - before, room,
+				      before + bytes);
 
 	if (err)
 		return err;
 	frame->address = frame->caller;
 	frame->caller = gp_python_word(head, layout->frame.caller);
-	frame->left_evaluator = layout->minor >= 12 && head[layout->frame.owner] >= FIRST_C_OWNER;
-	if (frame->left_evaluator)
+	frame->may_be_outermost = may_be_outermost(layout, head);
+	if (is_entry_from_c(layout, head))
 		return 0;
 	code = gp_python_word(head, layout->frame.code) & ~CODE_TAG_BITS;
 	frame->code = gp_python_code_at(&python->codes, layout, python->pid, code, frame->now_ns);
@@ -165,6 +195,17 @@ static int read_frame(struct gp_python *python, struct gp_python_frame *frame)
 	return err ? err : 1;
 }
 
+/* Before 3.12 a generator also runs without a caller for a moment, so a second look must agree. */
+static bool is_outermost(struct gp_python *python, const struct gp_python_frame *frame)
+{
+	struct gp_python_frame again = { .caller = frame->address, .now_ns = frame->now_ns };
+
+	if (!frame->may_be_outermost || python->layout.minor >= 12)
+		return frame->may_be_outermost;
+	python->window.start = 0;
+	return read_frame(python, &again) >= 0 && !again.caller && again.may_be_outermost;
+}
+
 int gp_python_next_frame(struct gp_python *python, struct gp_python_frame *frame)
 {
 	while (frame->caller) {
@@ -175,11 +216,7 @@ int gp_python_next_frame(struct gp_python *python, struct gp_python_frame *frame
 		if (found)
 			return found;
 	}
-	/* A whole stack ends where C called Python. A generator that has just yielded ends nowhere.
-	 */
-	if (python->layout.minor >= 12 && frame->steps && !frame->left_evaluator)
-		return -EAGAIN;
-	return 0;
+	return frame->steps && !is_outermost(python, frame) ? -EAGAIN : 0;
 }
 
 int gp_python_first_frame(struct gp_python *python, uint64_t state, int64_t now_ns,

@@ -38,7 +38,7 @@ struct gp_python_frame {
 	uint64_t caller;
 	int64_t now_ns;
 	int steps;
-	bool left_evaluator;
+	bool may_be_outermost;
 };
 
 /*

@@ -6,7 +6,7 @@ load ../stacks/stacks
 # reads COMMAND...: runs all places at once, each group in a process of its own.
 reads() {
 	# shellcheck disable=SC2016 # The inner shell expands these.
-	stacks bash -c 'for places in "spin unusual deep" "thread forked" "spawned churn"; do "$@" $places & done; wait' - "$@" "$PLACES"
+	stacks bash -c 'for places in "spin unusual deep" "thread forked" "spawned churn" "relayed driven_from_c"; do "$@" $places & done; wait' - "$@" "$PLACES"
 	check "$STACKED"'
 t = task()
 at = lambda mark: line_of("places.py", mark)
@@ -20,6 +20,8 @@ near(under(t, ";in_thread;spin$"), 2)
 near(under(t, ";forked;.*;in_worker;nap;"), 1)
 near(under(t, ";spawn_main;.*;in_worker;nap;"), 1)
 near(under(t, "^<module>;churn(;fibonacci|;halves)*$"), 3)
+assert under(t, "^relay") < under(t, "^<module>;relayed") / 5, chains(t)
+assert under(t, "^driven;") > 0
 frames = rows(t, "host_stacks")
 same({frames[r["parent"]]["line"] for chain, r in chains(t) if chain == "<module>;unusual"}, {at("main")})
 same(rows(t, "sources", name="stacks", status="unavailable"), [])' "$PLACES"

@@ -3,6 +3,7 @@
 places.py PLACE...    goes to each place in turn; a comment names each line that is looked for
 """
 
+import _thread
 import json
 import multiprocessing
 import os
@@ -112,6 +113,28 @@ def churn():
     end = time.monotonic() + 3 * STAY
     while time.monotonic() < end:
         fibonacci(12)
+
+
+def relay(depth):
+    for number in relay(depth - 1) if depth else range(1000):
+        yield number + 1
+
+
+def relayed():
+    end = time.monotonic() + 3 * STAY
+    while time.monotonic() < end:
+        sum(relay(3))
+
+
+def driven(done):
+    time.sleep(STAY)
+    yield done.set()
+
+
+def driven_from_c():
+    done = threading.Event()
+    _thread.start_new_thread(next, (driven(done),))
+    done.wait()
 
 
 def hang():
