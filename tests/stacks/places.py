@@ -123,7 +123,7 @@ def relay(depth):
 def relayed():
     end = time.monotonic() + 3 * STAY
     while time.monotonic() < end:
-        sum(relay(3))
+        sum(relay(10))
 
 
 def driven(done):
