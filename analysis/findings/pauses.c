@@ -80,11 +80,11 @@ static int add_stall(struct gp_rowset *excesses, const struct gp_facts *facts,
 
 	gp_rowset_for_each(deed, struct gp_deed, &steady->deeds) {
 		struct excess *excess = gp_rowset_touch(excesses, &deed, SIZE_MAX);
+		int64_t stalled_ns = gp_doings_wall_at(&stall, GP_DOING_ANYTHING, deed);
+		int64_t steady_ns = gp_doings_wall_at(steady, GP_DOING_ANYTHING, deed);
 
 		if (excess)
-			excess->ns += gp_doings_wall_at(&stall, GP_DOING_ANYTHING, deed) -
-				      (int64_t)(part * (double)gp_doings_wall_at(
-							       steady, GP_DOING_ANYTHING, deed));
+			excess->ns += stalled_ns - (int64_t)(part * (double)steady_ns);
 		else
 			err = gp_out_of_memory();
 	}
