@@ -31,6 +31,7 @@ static uint8_t *buffer, *full;
 static size_t buffer_size, buffer_used, full_used;
 static bool per_thread = true, gpu_is_busy;
 static _Atomic int stall_ms;
+static _Atomic size_t dropped_records;
 /* Not 0 while this copy has the driver's seat for a tool. */
 static uint32_t seat_handle;
 static const struct standin_seat *seat;
@@ -151,6 +152,7 @@ static void change_kernel(CUpti_ActivityKernel9 *kernel, const struct replay_cha
 
 static void *append(const void *record, size_t bytes)
 {
+	static union standin_record lost;
 	size_t most_records;
 
 	if (!buffer || buffer_used + bytes > buffer_size) {
@@ -164,6 +166,11 @@ static void *append(const void *record, size_t bytes)
 			deliver();
 		}
 		request(&buffer, &buffer_size, &most_records);
+	}
+	/* A client may decline, as it does without memory. */
+	if (!buffer) {
+		dropped_records++;
+		return memcpy(&lost, record, bytes);
 	}
 	buffer_used += bytes;
 	return memcpy(buffer + buffer_used - bytes, record, bytes);
@@ -389,7 +396,7 @@ CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t cbid, con
 CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext context, uint32_t streamId, size_t *dropped)
 {
 	(void)context, (void)streamId;
-	*dropped = 0;
+	*dropped = atomic_exchange(&dropped_records, 0);
 	return CUPTI_SUCCESS;
 }
 
