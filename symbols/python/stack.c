@@ -199,8 +199,9 @@ static int read_frame(struct gp_python *python, struct gp_python_frame *frame)
 static bool is_outermost(struct gp_python *python, const struct gp_python_frame *frame)
 {
 	struct gp_python_frame again = { .caller = frame->address, .now_ns = frame->now_ns };
+	bool can_change = python->pid != GP_OWN_MEMORY;
 
-	if (!frame->may_be_outermost || python->layout.minor >= 12)
+	if (!frame->may_be_outermost || !can_change || python->layout.minor >= 12)
 		return frame->may_be_outermost;
 	python->window.start = 0;
 	return read_frame(python, &again) >= 0 && !again.caller && again.may_be_outermost;
